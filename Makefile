@@ -1,0 +1,36 @@
+# Creates the conda environment in .deps/ and drives CMake. To build against a site's own modules, see docs/install.md.
+FLAVOUR ?= $(if $(wildcard /proc/driver/nvidia/version),cuda,cpu)
+BUILD ?= build
+JOBS ?= $(shell nproc)
+ENVIRONMENT := $(CURDIR)/.deps/$(FLAVOUR)
+IN_ENVIRONMENT := PATH="$(ENVIRONMENT)/bin:$$PATH"
+
+.PHONY: all test demo lint format clean
+all: .deps/$(FLAVOUR)/.ready
+	@$(IN_ENVIRONMENT) cmake -S . -B "$(BUILD)" -G Ninja --log-level=ERROR -Wno-author \
+	  -DCMAKE_PREFIX_PATH="$(ENVIRONMENT)" -DCMAKE_C_COMPILER="$(ENVIRONMENT)/bin/gcc" \
+	  -DCMAKE_CXX_COMPILER="$(ENVIRONMENT)/bin/g++" -DGOURMET_CUDA=$(if $(filter cuda,$(FLAVOUR)),ON,OFF) $(CMAKE_FLAGS)
+	@$(IN_ENVIRONMENT) cmake --build "$(BUILD)" -j $(JOBS) --target $(or $(TARGETS),programs)
+
+test: TARGETS = all
+test: all
+	@$(IN_ENVIRONMENT) ctest --test-dir "$(BUILD)" --output-on-failure
+
+demo: all
+	@"$(BUILD)/bin/gourmet" demo --out "$(BUILD)/demo" $${CORPUS:+--corpus "$$CORPUS"}
+
+lint: .deps/lint/.ready
+	@PATH="$(CURDIR)/.deps/lint/bin:$$PATH" scripts/lint "$(BUILD)" "$(ENVIRONMENT)"
+
+format: .deps/lint/.ready
+	@git ls-files -z '*.cpp' '*.h' '*.cu' '*.proto' | xargs -0 .deps/lint/bin/clang-format -i
+	@.deps/lint/bin/ruff format -q .
+
+clean:
+	rm -rf "$(BUILD)"
+
+.deps/lint/.ready: environments/lint.txt
+	@scripts/create-environment .deps/lint $^
+
+.deps/%/.ready: environments/common.txt environments/%.txt
+	@scripts/create-environment .deps/$* $^

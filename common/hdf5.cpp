@@ -1,0 +1,38 @@
+#include "common/hdf5.h"
+
+#include <highfive/H5Utility.hpp>
+#include <mutex>
+
+#include "common/errors.h"
+
+namespace gourmet {
+namespace {
+
+struct NoFileLocking {
+  static void apply(hid_t properties) { H5Pset_file_locking(properties, false, true); }
+};
+
+}  // namespace
+
+void with_hdf5(const std::filesystem::path& path, Hdf5Mode mode, const std::function<void(HighFive::File&)>& use) {
+  using HighFive::File;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  const HighFive::SilenceHDF5 no_stack_traces;
+  try {
+    HighFive::FileAccessProps access;
+    access.add(NoFileLocking{});
+    File file(path.string(),
+              mode == Hdf5Mode::read     ? File::ReadOnly
+              : mode == Hdf5Mode::create ? File::Truncate
+                                         : File::ReadWrite,
+              access);
+    use(file);
+    // A failure on closing would go unreported.
+    if (mode != Hdf5Mode::read) file.flush();
+  } catch (const HighFive::Exception& error) {
+    throw UserError("cannot {} {}: {}", mode == Hdf5Mode::read ? "read" : "write", path, error.what());
+  }
+}
+
+}  // namespace gourmet

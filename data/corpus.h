@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "data/vocabulary.h"
+
+namespace gourmet {
+
+enum class Split { train, dev, test };
+
+/// The mapped sentence pairs of one language pair and split.
+class Bitext;
+
+/// One way to read a bitext. A view: it lives no longer than its Corpus. Sentences have no end-of-sentence token.
+class Direction {
+ public:
+  Direction(const Bitext& bitext, bool reversed);
+
+  Language source() const;
+  Language target() const;
+  /// Sentence pairs; never zero.
+  int64_t size() const;
+  int source_length(int64_t sentence) const;
+  int target_length(int64_t sentence) const;
+  Tokens source_tokens(int64_t sentence) const;
+  Tokens target_tokens(int64_t sentence) const;
+
+ private:
+  const Bitext* bitext_;
+  bool reversed_;
+};
+
+/// What `gourmet prepare` wrote, mapped read-only. Every method may be called from several threads.
+class Corpus {
+ public:
+  /// Throws a UserError if the folder is no corpus, or a damaged one.
+  explicit Corpus(const std::filesystem::path& folder);
+  ~Corpus();
+
+  const Vocabulary& vocabulary() const;
+  /// Changes whenever the vocabulary or a training sentence does, and only then.
+  const std::string& fingerprint() const;
+  /// Both ways of every pair that has the split, sorted by target, then source.
+  const std::vector<Direction>& directions(Split split) const;
+  /// Whether there are training pairs for this direction; if not, it is zero-shot.
+  bool supervised(Language source, Language target) const;
+  /// Tokens on both sides of all training pairs.
+  int64_t training_tokens() const;
+  /// The most pieces that a training sentence may have: prepare's --max-length.
+  int max_length() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gourmet

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gourmet {
+
+using Token = int32_t;
+using Tokens = std::vector<Token>;
+/// An index into Vocabulary::languages().
+using Language = int32_t;
+
+/// The one vocabulary of a corpus and of its models: SentencePiece pieces, then one tag per language. No text encodes
+/// to a tag. Copies are cheap, and every method may be called from several threads.
+class Vocabulary {
+ public:
+  /// Reads what `serialize` wrote.
+  static Vocabulary parse(std::string_view bytes);
+  std::string serialize() const;
+
+  /// Pieces are the tokens [0, pieces()): all that a model can write.
+  int pieces() const;
+  /// Pieces and tags.
+  int size() const { return pieces() + static_cast<int>(languages().size()); }
+  Token end_of_sentence() const;
+  Token tag(Language language) const { return pieces() + language; }
+  /// Whether the piece alone shows nothing: white space, a control character or a special symbol.
+  bool is_blank(Token piece) const;
+
+  /// Language codes, sorted.
+  const std::vector<std::string>& languages() const;
+  /// Throws a UserError that lists the known codes.
+  Language language(std::string_view code) const;
+
+  /// Cleans the text and splits it into pieces, with no end-of-sentence token. Throws a UserError if it is not UTF-8.
+  Tokens encode(std::string_view text) const;
+  /// Clean, valid UTF-8 on one line, whatever the pieces.
+  std::string decode(std::span<const Token> tokens) const;
+
+  /// The pieces that a language is written with, ascending: those common in its training text, the word boundary,
+  /// every byte and the end of sentence.
+  std::span<const Token> language_pieces(Language language) const;
+  /// The same text in the language's own pieces: each foreign piece is split, into bytes as the last resort.
+  Tokens respell(std::span<const Token> tokens, Language language) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace gourmet

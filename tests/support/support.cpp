@@ -1,0 +1,50 @@
+#include "tests/support/support.h"
+
+#include <cstdlib>
+#include <sstream>
+
+#include "common/process.h"
+
+namespace gourmet::testing {
+
+Scratch::Scratch() {
+  // The space and the quote check that paths stay text everywhere.
+  std::string pattern = fs::temp_directory_path() / "gourmet's test-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
+  path_ = pattern;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+fs::path Scratch::write(const fs::path& name, std::string_view content) const {
+  fs::path file = path_ / name;
+  fs::create_directories(file.parent_path());
+  write_file_atomically(file, content);
+  return file;
+}
+
+fs::path source_folder() { return GOURMET_SOURCE_DIR; }
+
+std::string program(const std::string& name) { return fs::path(GOURMET_BIN_DIR) / name; }
+
+fs::path shared_data(const std::string& name) { return source_folder().parent_path() / "shared/data" / name; }
+
+Outcome run(const std::vector<std::string>& command, std::string_view input) {
+  const Scratch streams;
+  const int status =
+      Process(command, {.input = streams.write("in", input), .output = streams / "out", .errors = streams / "err"})
+          .wait();
+  return {status, read_file(streams / "out"), read_file(streams / "err")};
+}
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+}  // namespace gourmet::testing

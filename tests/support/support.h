@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "common/errors.h"
+#include "common/files.h"
+
+namespace gourmet::testing {
+
+/// A fresh folder that goes away with the object.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  const fs::path& path() const { return path_; }
+  fs::path operator/(const fs::path& name) const { return path_ / name; }
+  /// Writes a file, with the folders above it.
+  fs::path write(const fs::path& name, std::string_view content) const;
+
+ private:
+  fs::path path_;
+};
+
+fs::path source_folder();
+/// One of Gourmet's programs, as built.
+std::string program(const std::string& name);
+/// A data set in ../shared/data. Tests skip when it is not there.
+fs::path shared_data(const std::string& name);
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+/// Runs a program to its end, with no shell.
+Outcome run(const std::vector<std::string>& command, std::string_view input = {});
+
+std::vector<std::string> lines_of(const std::string& text);
+
+/// EXPECT_THAT([&] { ... }, refuses("part of the message"))
+inline auto refuses(const std::string& text) { return ::testing::ThrowsMessage<UserError>(::testing::HasSubstr(text)); }
+
+}  // namespace gourmet::testing

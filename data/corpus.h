@@ -5,11 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "data/split.h"
 #include "data/vocabulary.h"
 
 namespace gourmet {
-
-enum class Split { train, dev, test };
 
 /// The mapped sentence pairs of one language pair and split.
 class Bitext;
@@ -51,6 +50,8 @@ class Corpus {
   int64_t training_tokens() const;
   /// The most pieces that a training sentence may have: prepare's --max-length.
   int max_length() const;
+  /// Reads every file, which opening does not, and throws a UserError if one differs from its checksum.
+  void verify() const;
 
  private:
   struct State;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,6 +14,8 @@ using Token = int32_t;
 using Tokens = std::vector<Token>;
 /// An index into Vocabulary::languages().
 using Language = int32_t;
+/// [pieces]
+using PieceCounts = std::vector<int64_t>;
 
 /// The one vocabulary of a corpus and of its models: SentencePiece pieces, then one tag per language. No text encodes
 /// to a tag. Copies are cheap, and every method may be called from several threads.
@@ -21,6 +24,13 @@ class Vocabulary {
   /// Reads what `serialize` wrote.
   static Vocabulary parse(std::string_view bytes);
   std::string serialize() const;
+
+  /// A vocabulary with no languages yet. Throws a UserError unless the SentencePiece model can write any text exactly.
+  static Vocabulary from_sentencepiece(std::string model);
+  /// The content of a `.model` file.
+  const std::string& sentencepiece_model() const;
+  /// Adds languages, each from how often its training text has each piece. A language that is there keeps its pieces.
+  Vocabulary with_languages(const std::map<std::string, PieceCounts>& counts) const;
 
   /// Pieces are the tokens [0, pieces()): all that a model can write.
   int pieces() const;
@@ -38,6 +48,8 @@ class Vocabulary {
 
   /// Cleans the text and splits it into pieces, with no end-of-sentence token. Throws a UserError if it is not UTF-8.
   Tokens encode(std::string_view text) const;
+  /// Appends the pieces of one word of clean text. A text's pieces are those of its words.
+  void encode_word(std::string_view word, Tokens& tokens) const;
   /// Clean, valid UTF-8 on one line, whatever the pieces.
   std::string decode(std::span<const Token> tokens) const;
 

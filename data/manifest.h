@@ -1,0 +1,27 @@
+#pragma once
+
+#include "common/files.h"
+#include "data/stored.pb.h"
+
+namespace gourmet {
+
+inline constexpr int kCorpusFormatVersion = 1;
+inline constexpr std::string_view kManifestFile = "corpus.json";
+inline constexpr std::string_view kVocabularyFile = "vocabulary.pb";
+inline constexpr std::string_view kSentencePieceFile = "vocabulary.model";
+inline constexpr std::string_view kPairFileEnding = ".h5";
+
+/// Throws a UserError if the folder is no corpus, or if a file is missing or has the wrong size.
+stored::CorpusManifest read_manifest(const fs::path& folder);
+
+/// The manifest's entry for a finished file, which is on disk when this returns.
+stored::CorpusFile seal_file(const fs::path& path);
+
+/// Throws a UserError if the file's content has changed.
+void verify_file(const fs::path& folder, const stored::CorpusFile& file);
+
+std::vector<stored::CorpusFile> files_of(const stored::CorpusManifest& manifest);
+
+[[noreturn]] void refuse_damaged(const fs::path& path, std::string_view fault);
+
+}  // namespace gourmet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "data/caching_encoder.h"
+#include "data/inputs.h"
+#include "data/line_reader.h"
+#include "data/report.h"
+
+namespace gourmet {
+
+/// The longest dev or test sentence, in pieces, and the highest limit for training sentences.
+inline constexpr int kLongestSentence = 1024;
+
+struct EncodedPair {
+  PairReport report;
+  PerSplit<std::string> checksums;
+  std::vector<std::string> warnings;
+};
+
+/// Streams text into HDF5 files. Several threads may each encode a pair, and idle ones join in.
+class PairEncoder {
+ public:
+  PairEncoder(Vocabulary vocabulary, int max_training_length);
+
+  /// Sets `training_counts` to how often each side of the training text has each piece.
+  EncodedPair encode(const PairInput& input, const fs::path& file, const ReadObserver& observer,
+                     std::array<PieceCounts, 2>& training_counts);
+
+ private:
+  CachingEncoder& thread_encoder();
+
+  Vocabulary vocabulary_;
+  int max_training_length_;
+  /// [threads]
+  std::vector<std::optional<CachingEncoder>> encoders_;
+};
+
+}  // namespace gourmet

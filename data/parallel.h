@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "data/inputs.h"
+#include "data/line_reader.h"
+
+namespace gourmet {
+
+/// Calls `work`, whose parallel loops then share this many threads; 0 means one for each core.
+void with_threads(int threads, const std::function<void()>& work);
+
+/// Calls `read` with the index of each pair, in parallel, and shows progress through the files of the given splits.
+void read_pairs_in_parallel(const std::string& label, const std::vector<PairInput>& pairs,
+                            const std::vector<Split>& splits,
+                            const std::function<void(size_t, const ReadObserver&)>& read);
+
+/// Takes a batch from `read` until it gives none. The batches' `transform` steps run in parallel, and their `finish`
+/// steps one at a time, in order.
+struct BatchSteps {
+  std::function<void()> transform;
+  std::function<void()> finish;
+};
+void run_in_order(const std::function<std::optional<BatchSteps>()>& read);
+
+/// The calling thread's number, below thread_count().
+int thread_index();
+int thread_count();
+
+}  // namespace gourmet

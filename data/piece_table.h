@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/vocabulary.h"
+
+namespace sentencepiece {
+class SentencePieceProcessor;
+}
+
+namespace gourmet {
+
+/// How SentencePiece writes a space.
+inline constexpr std::string_view kWordBoundary = "\u2581";
+
+/// A SentencePiece model with byte fallback, and the bytes that each of its pieces stands for.
+class PieceTable {
+ public:
+  /// Throws a UserError unless the model can write any clean text exactly.
+  explicit PieceTable(std::string model);
+  ~PieceTable();
+
+  const std::string& model() const { return model_; }
+  int size() const { return static_cast<int>(spellings_.size()); }
+  Token end_of_sentence() const { return end_of_sentence_; }
+  Token word_boundary() const { return word_boundary_; }
+  Token byte(char value) const { return bytes_[static_cast<unsigned char>(value)]; }
+  /// With a space for the word boundary; empty for a special symbol.
+  const std::string& spelling(Token piece) const { return spellings_[piece]; }
+  /// The piece, other than a byte, that is spelt so.
+  std::optional<Token> find(std::string_view spelling) const;
+
+  void encode_word(std::string_view word, Tokens& tokens) const;
+
+ private:
+  void read_pieces();
+  void check_round_trip() const;
+
+  std::string model_;
+  std::unique_ptr<sentencepiece::SentencePieceProcessor> processor_;
+  std::vector<std::string> spellings_;
+  std::array<Token, 256> bytes_{};
+  Token end_of_sentence_ = 0;
+  Token word_boundary_ = 0;
+};
+
+}  // namespace gourmet

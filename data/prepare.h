@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "common/files.h"
+#include "data/report.h"
+
+namespace gourmet {
+
+struct PrepareOptions {
+  /// Files, and folders to search.
+  std::vector<fs::path> inputs;
+  fs::path out;
+  /// Pieces to learn; 0 chooses by the size of the text.
+  int vocab_size = 0;
+  /// A SentencePiece model to use instead of learning one, or a corpus, whose languages are taken over as well.
+  fs::path vocab;
+  /// Training pairs with more pieces than this on a side are dropped.
+  int max_length = 256;
+  /// Evens out the languages in the vocabulary's sample: 1 leaves their shares as they are.
+  double temperature = 5;
+  /// 0 is one for each core. The corpus does not depend on it.
+  int threads = 0;
+  /// Whether a corpus at `out` may be replaced.
+  bool overwrite = false;
+};
+
+/// Turns parallel text into a corpus. A failure leaves `out` as it was.
+PrepareReport prepare(const PrepareOptions& options);
+
+}  // namespace gourmet

@@ -1,0 +1,104 @@
+#include "data/word_sample.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <mutex>
+#include <ranges>
+#include <unordered_map>
+
+#include "common/random.h"
+#include "data/cleaning.h"
+#include "data/pair_reader.h"
+#include "data/parallel.h"
+
+namespace gourmet {
+namespace {
+
+/// A longer line is a paragraph or noise, and leaving it out bounds the sample's size in bytes.
+constexpr size_t kLongestSampledLine = 2048;
+/// The weight of a sentence that stands for itself alone. Whole weights add up to the same in any order.
+constexpr double kUnitWeight = 16;
+
+/// How one language's sentences enter the sample.
+struct Quota {
+  double probability;
+  int64_t weight;
+};
+
+using SentenceCounts = std::map<std::string, int64_t>;
+
+/// Reads the dev and test files too, so that a fault in any file shows before the long work begins.
+SentenceCounts count_sentences(const std::vector<PairInput>& pairs) {
+  SentenceCounts sentences;
+  std::mutex mutex;
+  read_pairs_in_parallel("checking", pairs, {kSplits.begin(), kSplits.end()}, [&](size_t i, const auto& observer) {
+    PerSplit<int64_t> sizes;
+    for (const Split split : kSplits) {
+      for (PairReader reader(pairs[i].files[split], observer); reader.next();) ++sizes[split];
+    }
+    const std::scoped_lock lock(mutex);
+    for (const std::string& language : pairs[i].languages) sentences[language] += sizes[Split::train];
+  });
+  return sentences;
+}
+
+std::map<std::string, Quota> choose_quotas(const SentenceCounts& sentences, double temperature, double sample_size) {
+  const auto most = static_cast<double>(std::ranges::max(std::views::values(sentences)));
+  const auto share = [&](int64_t count) { return std::pow(count / most, 1 / temperature); };
+  double all_shares = 0;
+  for (const auto& [language, count] : sentences) all_shares += share(count);
+
+  std::map<std::string, Quota> quotas;
+  for (const auto& [language, count] : sentences) {
+    const double draws = sample_size * share(count) / all_shares / std::max<int64_t>(count, 1);
+    quotas[language] = {std::min(draws, 1.0), std::llround(kUnitWeight * std::max(draws, 1.0))};
+  }
+  return quotas;
+}
+
+using WordCounts = std::unordered_map<std::string, int64_t>;
+
+WordCounts count_words(const PairInput& pair, const std::array<Quota, 2>& quotas, const ReadObserver& observer) {
+  const RandomKey key = RandomKey(0).with("vocabulary").with(pair.languages[0]).with(pair.languages[1]);
+  WordCounts counts;
+  std::string clean;
+  PairReader reader(pair.files[Split::train], observer);
+  for (uint64_t index = 0; const auto lines = reader.next(); ++index) {
+    for (const int side : {0, 1}) {
+      if (key.with(index).with(side).uniform() >= quotas[side].probability) continue;
+      clean_text((*lines)[side], clean);
+      if (clean.size() > kLongestSampledLine) continue;
+      for_each_word(clean, [&](std::string_view word) { counts[std::string(word)] += quotas[side].weight; });
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+WordSample sample_words(const std::vector<PairInput>& pairs, double temperature, int64_t max_sentences) {
+  const SentenceCounts sentences = count_sentences(pairs);
+  int64_t total = 0;
+  for (const auto& [language, count] : sentences) total += count;
+  if (total == 0) return {};
+  const auto quotas = choose_quotas(sentences, temperature, static_cast<double>(std::min(total, max_sentences)));
+
+  WordCounts counts;
+  std::mutex mutex;
+  read_pairs_in_parallel("sampling", pairs, {Split::train}, [&](size_t i, const ReadObserver& observer) {
+    const auto& [first, second] = pairs[i].languages;
+    WordCounts pair_counts = count_words(pairs[i], {quotas.at(first), quotas.at(second)}, observer);
+    const std::scoped_lock lock(mutex);
+    counts.merge(pair_counts);
+    for (const auto& [word, count] : pair_counts) counts[word] += count;
+  });
+
+  WordSample sample{.training_pairs = total / 2};
+  sample.words.reserve(counts.size());
+  for (const auto& [word, count] : counts) sample.words.push_back({word, count});
+  std::ranges::sort(sample.words, {}, &WordCount::word);
+  return sample;
+}
+
+}  // namespace gourmet

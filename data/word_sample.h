@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/inputs.h"
+
+namespace gourmet {
+
+struct WordCount {
+  std::string word;
+  int64_t count;
+};
+
+struct WordSample {
+  /// Sorted by word. The counts are in a unit of their own: only their ratios mean anything.
+  std::vector<WordCount> words;
+  /// Sentence pairs in the training text that was sampled.
+  int64_t training_pairs = 0;
+};
+
+/// Counts words as if a language with n training sentences made up a share of the text proportional to
+/// n^(1/temperature). About `max_sentences` are read at most; a language with less than its share is weighted up.
+WordSample sample_words(const std::vector<PairInput>& pairs, double temperature, int64_t max_sentences);
+
+}  // namespace gourmet

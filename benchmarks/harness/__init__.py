@@ -1,0 +1,1 @@
+"""Runs Gourmet and its peers side by side. Uses the standard library only."""

@@ -1,0 +1,39 @@
+"""The measures by name. Each gives rows of the table; its docstring is its line in --help."""
+
+from collections.abc import Callable, Iterable
+
+from harness.measures import decoding, preparing, quality, training, wide
+from harness.options import Options
+from harness.rows import Row
+
+Measure = Callable[[Options], Iterable[Row]]
+
+_TARGETS: dict[str, Measure] = {
+    "plain-tiny": training.plain_tiny,
+    "plain-base": training.plain_base,
+    "defaults-tiny": training.defaults_tiny,
+    "defaults-base": training.defaults_base,
+    "time-to-bleu": quality.time_to_bleu,
+    "memory": training.memory,
+    "scaling-tiny": training.scaling_tiny,
+    "scaling-base": training.scaling_base,
+    "language-cost": training.language_cost,
+    "decode-greedy": decoding.greedy,
+    "decode-beam": decoding.beam,
+    "pool": decoding.pool,
+    "int8-loss": quality.int8_loss,
+    "robt": quality.robt,
+    "prepare": preparing.prepare,
+    "start-up": training.start_up,
+    "first-line": decoding.first_line,
+}
+_WIDE: dict[str, Measure] = {
+    "wide-prepare": wide.prepare,
+    "wide-train": wide.train,
+    "wide-translate": wide.translate,
+    "wide-bulk": wide.bulk,
+    "wide-tools": wide.tools,
+}
+
+MEASURES = _TARGETS | _WIDE
+GROUPS = {"targets": tuple(_TARGETS), "wide": tuple(_WIDE)}

@@ -1,0 +1,36 @@
+"""What the command line decides, and where things are."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCHMARKS = Path(__file__).resolve().parent.parent
+ROOT = BENCHMARKS.parent
+DRIVERS = BENCHMARKS / "drivers"
+DEPENDENCIES = ROOT / ".deps"
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each field is described by its flag in `cli`."""
+
+    data: Path
+    cache: Path
+    gourmet: Path
+    peers: tuple[str, ...]
+    rounds: int
+    cores: int
+    ranks: int
+    base_tokens: int
+    bleu_steps: int
+    estimate_fairseq: bool
+    pool_precision: str
+
+    @property
+    def gourmet_cache(self) -> Path:
+        """Corpora and models in Gourmet's own formats, which a new build may outdate."""
+        return self.cache / "gourmet"
+
+    @property
+    def scratch(self) -> Path:
+        """What the timed runs write. It stays until the next run, for diagnosis."""
+        return self.cache / "scratch"

@@ -1,0 +1,1 @@
+"""One module per program under test: how to give it a job and read its figures."""

@@ -1,0 +1,177 @@
+"""fairseq, with its multilingual task."""
+
+import json
+import re
+import statistics
+from pathlib import Path
+
+from harness import pieces, texts
+from harness.environments import driver, program, tcmalloc, thread_limit
+from harness.files import empty_folder, read_lines, write_lines
+from harness.jobs import (
+    BASE,
+    DROPOUT,
+    LABEL_SMOOTHING,
+    TEMPERATURE,
+    TINY,
+    TINY_MODEL,
+    TINY_STEP_TOKENS,
+    Corpus,
+    Training,
+)
+from harness.options import Options
+from harness.process import Argument, Command, Outcome, run
+from harness.samples import Figure, Sample, peer_step, training_sample
+from harness.sides import gourmet
+from harness.sides.tuning import Tuning
+
+TUNINGS = {
+    TINY: Tuning(micro_batch=425, fill=0.85, process_per_core=True),
+    BASE: Tuning(micro_batch=800, fill=0.8, process_per_core=True),
+}
+RECIPE_STEPS = 3_000
+_PEAK_RATE = 4e-3
+_WARM_UP_STEPS = 300
+_STEP = re.compile(r"train_inner\W+(?:INFO\W+)?(\{.*\})")
+
+
+def _dictionary(corpus: Corpus, path: Path) -> Path:
+    return write_lines(path, (f"{word} 1" for word in pieces.words(corpus)))
+
+
+def _task(options: Options, corpus: Corpus) -> list[Argument]:
+    """The flags that training and generation share."""
+    directions = texts.directions(texts.folder(options, corpus))
+    languages = sorted({direction.source for direction in directions})
+
+    def build(out: Path) -> None:
+        dictionary = _dictionary(corpus, out / "dict.txt")
+        binarize = driver("fairseq", "fairseq_binarize.py")
+        run(Command([*binarize, dictionary, pieces.encoded(options, corpus), out]))
+
+    data = pieces.derived(options, corpus, "fairseq", build)
+    return [
+        *(data, "--source-dict", data / "dict.txt", "--target-dict", data / "dict.txt"),
+        *("--task", "translation_multi_simple_epoch", "--encoder-langtok", "tgt"),
+        *("--langs", ",".join(languages)),
+        *("--lang-pairs", ",".join(direction.name for direction in directions)),
+        *("--cpu", "--num-workers", 0, "--required-batch-size-multiple", 1),
+    ]
+
+
+def _train(options: Options, job: Training, folder: Path, *flags: Argument) -> Outcome:
+    shape, tuning = job.model.shape, TUNINGS[job.model.shape]
+    processes = tuning.processes(job)
+    arguments: list[Argument] = [
+        program("fairseq", "fairseq-train"),
+        *_task(options, job.model.corpus),
+        *("--sampling-method", "temperature", "--sampling-temperature", TEMPERATURE),
+        *("--arch", "transformer", "--share-all-embeddings", "--activation-fn", "relu"),
+        *("--dropout", DROPOUT, "--attention-dropout", 0, "--activation-dropout", 0),
+        *("--criterion", "label_smoothed_cross_entropy", "--label-smoothing", LABEL_SMOOTHING),
+        *("--optimizer", "adam", "--adam-betas", "(0.9, 0.98)", "--clip-norm", 1),
+        *("--lr", _PEAK_RATE, "--lr-scheduler", "polynomial_decay"),
+        *("--warmup-updates", _WARM_UP_STEPS),
+        *("--total-num-update", RECIPE_STEPS, "--max-update", job.steps),
+        *("--max-tokens", tuning.batch_limit(job), "--update-freq", tuning.accumulation(job)),
+        *("--skip-invalid-size-inputs-valid-test", "--disable-validation", "--seed", 1),
+        *("--log-format", "json", "--log-interval", 1, "--save-dir", folder, *flags),
+    ]
+    for side in ("encoder", "decoder"):
+        arguments += [
+            *(f"--{side}-layers", shape.layers, f"--{side}-embed-dim", shape.width),
+            *(f"--{side}-ffn-embed-dim", shape.feed_forward, f"--{side}-normalize-before"),
+            *(f"--{side}-attention-heads", shape.heads),
+        ]
+    if processes > 1:
+        arguments += [
+            *("--distributed-world-size", processes, "--distributed-backend", "gloo"),
+            *("--distributed-init-method", (folder / "rendezvous").as_uri()),
+            *("--distributed-no-spawn", "--ddp-backend", "legacy_ddp"),
+        ]
+    variables = thread_limit(job.cores // processes) | tcmalloc()
+    variables["GLOO_SOCKET_IFNAME"] = "lo"
+    ranks = range(processes)
+    return run(*(Command([*arguments, "--distributed-rank", rank], variables) for rank in ranks))
+
+
+def _sample(job: Training, outcome: Outcome) -> Sample:
+    steps, tokens = [], 0.0
+    for line in outcome.stdout:
+        if match := _STEP.search(line.text):
+            tokens += float(json.loads(match[1])["wpb"])
+            steps.append(peer_step(job, line.seconds, tokens))
+    return training_sample(job, outcome, steps)
+
+
+def train(options: Options, job: Training) -> Sample:
+    folder = empty_folder(options.scratch / "fairseq")
+    return _sample(job, _train(options, job, folder, "--no-save"))
+
+
+def train_and_score(options: Options) -> Sample:
+    """Trains by the best known recipe; the mean supervised greedy BLEU is taken afterwards."""
+    job = Training(TINY_MODEL, TINY_STEP_TOKENS, 1, RECIPE_STEPS - 1, options.cores)
+    folder = empty_folder(options.scratch / "fairseq")
+    outcome = _train(options, job, folder, "--no-epoch-checkpoints", "--save-interval", job.steps)
+    sample = _sample(job, outcome)
+    corpus = job.model.corpus
+    sample.figures[Figure.BLEU] = statistics.mean(
+        _bleu(options, corpus, folder, direction)
+        for direction in texts.directions(texts.folder(options, corpus))
+    )
+    return sample
+
+
+def _bleu(options: Options, corpus: Corpus, folder: Path, way: texts.Direction) -> float:
+    arguments: list[Argument] = [
+        program("fairseq", "fairseq-generate"),
+        *_task(options, corpus),
+        *("--path", folder / "checkpoint_last.pt", "--gen-subset", "test", "--beam", 1),
+        *("--source-lang", way.source, "--target-lang", way.target),
+        *("--max-tokens", 4000, "--max-len-a", 2, "--max-len-b", 10),
+    ]
+    # fairseq's checkpoints hold its configuration objects, which PyTorch no longer loads unasked.
+    outcome = run(Command(arguments, {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}))
+    rows = sorted(
+        (int(row), " ".join(filter(str.isdigit, words.split())))
+        for row, words in re.findall(r"^H-(\d+)\t\S+\t(.*)$", outcome.text, re.MULTILINE)
+    )
+    numbers = write_lines(folder / "hypotheses.ids", (words for _, words in rows))
+    hypotheses = pieces.decode(options, corpus, numbers, folder / "hypotheses.txt")
+    reference = texts.file(texts.folder(options, corpus), way.pair, "test", way.target)
+    return gourmet.bleu(options, reference, hypotheses)
+
+
+def prepare(options: Options, corpus: Corpus) -> Sample:
+    """`spm_encode` on every core, then one `fairseq-preprocess`, over all the text at once.
+
+    Unpacking and joining the files is off the clock, and no pair pays for starting Python again.
+    """
+    folder = empty_folder(options.scratch / "prepare")
+    files = texts.sides(texts.folder(options, corpus), texts.SPLITS)
+    lines = [line for _, _, path in files for line in read_lines(path)]
+    encoders = [
+        pieces.encoder(
+            options,
+            corpus,
+            write_lines(folder / f"{core}.txt", lines[core :: options.cores]),
+            folder / f"{core}.ids",
+        )
+        for core in range(options.cores)
+    ]
+    binarize: list[Argument] = [
+        program("fairseq", "fairseq-preprocess"),
+        *("--only-source", "--trainpref", folder / "all", "--destdir", folder / "binary"),
+        *("--srcdict", _dictionary(corpus, folder / "dict.txt"), "--workers", options.cores),
+    ]
+    encoding = run(*encoders)
+    (folder / "all").write_bytes(b"".join(path.read_bytes() for path in folder.glob("*.ids")))
+    binarizing = run(Command(binarize, thread_limit(1)))
+    return Sample(
+        {
+            Figure.SECONDS: encoding.seconds + binarizing.seconds,
+            Figure.MEMORY: max(encoding.memory, binarizing.memory),
+        },
+        f"{encoding.seconds:.1f} s in spm_encode",
+    )

@@ -9,9 +9,12 @@
 namespace gourmet::evaluation {
 namespace {
 
-constexpr double kDiscount = 0.9;
+constexpr double kDiscount = 0.75;
 constexpr double kUnseenCharacter = 1.0 / (UCHAR_MAX_VALUE + 1);
+/// The contexts of single characters, and of blocks.
 constexpr uint32_t kRoot = 0;
+constexpr uint32_t kBlockRoot = 1;
+constexpr size_t kRoots = 2;
 
 struct Ngram {
   uint32_t hash = 0;
@@ -29,14 +32,11 @@ struct Ngram {
   double backoff() const { return kinds_after == 0 ? 1 : kDiscount * kinds_after / total_after; }
 };
 
-/// Element 0 is the context of all characters, and element 1 that of all blocks. An n-gram comes after its `shorter`.
-std::vector<Ngram> collect_ngrams(const std::vector<Text>& sentences) {
-  size_t characters = 0;
-  for (const Text& sentence : sentences) characters += sentence.size();
-  Interner<uint64_t> numbers((kModelOrder + 1) * characters + 2);
-  std::vector<Ngram> ngrams(2);
-  numbers.add(UINT64_MAX);
-  numbers.add(UINT64_MAX - 1);
+/// The roots come first, and each n-gram comes after its `shorter`.
+std::vector<Ngram> collect_ngrams(const std::vector<Text>& sentences, size_t characters) {
+  Interner<uint64_t> numbers((kModelOrder + 1) * characters + kRoots);
+  std::vector<Ngram> ngrams(kRoots);
+  for (size_t root = 0; root < kRoots; ++root) numbers.add(UINT64_MAX - root);
   for (const Text& sentence : sentences) {
     NgramWindow window;
     std::array<uint32_t, kModelOrder + 1> before{};
@@ -46,14 +46,18 @@ std::vector<Ngram> collect_ngrams(const std::vector<Text>& sentences) {
       for (int n = 0; n < window.size(); ++n) {
         here[n] = numbers.add(uint64_t{window[n]} << 8 | n);
         if (here[n] < ngrams.size()) continue;
-        ngrams.push_back({window[n], n, n == 0 ? 1 : n == 1 ? kRoot : before[n - 1], n == 0 ? kRoot : here[n - 1]});
+        ngrams.push_back({window[n], n,
+                          n == 0   ? kBlockRoot
+                          : n == 1 ? kRoot
+                                   : before[n - 1],
+                          n == 0 ? kRoot : here[n - 1]});
         if (n > 0) ++ngrams[here[n - 1]].count;
       }
       ++ngrams[here[window.size() - 1]].count;
       before = here;
     }
   }
-  for (size_t i = 2; i < ngrams.size(); ++i) {
+  for (size_t i = kRoots; i < ngrams.size(); ++i) {
     ngrams[ngrams[i].context].total_after += ngrams[i].count;
     ++ngrams[ngrams[i].context].kinds_after;
   }
@@ -71,10 +75,12 @@ Text model_text(std::string_view utf8) {
 }
 
 CharacterModel train_character_model(const std::vector<Text>& sentences) {
-  const std::vector<Ngram> ngrams = collect_ngrams(sentences);
-  CharacterModel model{.per_character = std::log(ngrams[0].backoff() * ngrams[1].backoff() * kUnseenCharacter)};
+  CharacterModel model;
+  for (const Text& sentence : sentences) model.characters += sentence.size();
+  const std::vector<Ngram> ngrams = collect_ngrams(sentences, model.characters);
+  model.per_character = std::log(ngrams[kRoot].backoff() * ngrams[kBlockRoot].backoff() * kUnseenCharacter);
   std::vector<double> probability(ngrams.size(), kUnseenCharacter);
-  for (size_t i = 2; i < ngrams.size(); ++i) {
+  for (size_t i = kRoots; i < ngrams.size(); ++i) {
     // P(c | h) = (count(hc) - D) / total(h) + backoff(h) P(c | h without its first character).
     const Ngram& ngram = ngrams[i];
     const Ngram& context = ngrams[ngram.context];

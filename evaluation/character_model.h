@@ -50,6 +50,8 @@ struct CharacterModel {
   };
   std::vector<Weight> weights;
   double per_character = 0;
+  /// In the training text.
+  size_t characters = 0;
 };
 
 CharacterModel train_character_model(const std::vector<Text>& sentences);

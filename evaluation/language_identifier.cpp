@@ -2,6 +2,7 @@
 
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_sort.h>
+#include <tbb/task_arena.h>
 
 #include <cmath>
 #include <mutex>
@@ -14,8 +15,13 @@ namespace {
 
 using namespace evaluation;
 
-/// Bounds time and memory.
-constexpr size_t kCharactersPerLanguage = 100'000;
+/// These two bound time and memory: each thread needs about 10 MB for its counts.
+constexpr size_t kCharactersPerLanguage = 80'000;
+constexpr int kThreads = 4;
+/// More text gives a model that fits any related language better, so each character's score loses this many nats
+/// times log(characters of the sample). At this value, on mini100's dev sets with half the samples cut to a tenth,
+/// about as many sentences go wrongly from a small language to a large one as the other way.
+constexpr double kSizePenalty = 0.1;
 constexpr double kUnitsPerNat = 512;
 constexpr int kBucketBits = 20;
 
@@ -39,15 +45,18 @@ LanguageIdentifier::LanguageIdentifier(const std::vector<std::vector<std::string
   // Pages that are never written cost nothing, whereas growing would hold two copies at once.
   weights_.reserve(samples.size() * kCharactersPerLanguage * kModelOrder);
   std::mutex mutex;
-  tbb::parallel_for(size_t{0}, samples.size(), [&](size_t language) {
+  const auto learn = [&](size_t language) {
     const std::vector<Text> sentences = training_text(samples[language]);
     if (sentences.empty()) return;
     const CharacterModel model = train_character_model(sentences);
-    per_character_[language] = model.per_character * kUnitsPerNat;
+    per_character_[language] = (model.per_character - kSizePenalty * std::log(model.characters)) * kUnitsPerNat;
     const std::scoped_lock lock(mutex);
     for (const auto& [ngram, value] : model.weights) {
       weights_.push_back({ngram, static_cast<uint16_t>(language), static_cast<int16_t>(value * kUnitsPerNat)});
     }
+  };
+  tbb::task_arena(std::min(kThreads, tbb::this_task_arena::max_concurrency())).execute([&] {
+    tbb::parallel_for(size_t{0}, samples.size(), learn);
   });
   tbb::parallel_sort(weights_, [](const Weight& a, const Weight& b) { return a.ngram < b.ngram; });
   for (const Weight& weight : weights_) ++bucket_starts_[bucket_of(weight.ngram) + 1];

@@ -10,7 +10,8 @@ namespace gourmet {
 /// Picks the language whose character model makes a text most likely. All languages are equally likely beforehand.
 class LanguageIdentifier {
  public:
-  /// samples[language]: that language's training sentences. A language without any is never chosen.
+  /// samples[language]: that language's training sentences. A language without any is never chosen. Only the
+  /// first 80,000 characters of a sample are read, so its sentences should come in a random order.
   explicit LanguageIdentifier(const std::vector<std::vector<std::string>>& samples);
 
   /// -1 for text with nothing but white space, or if no language had a sample. Thread-safe.

@@ -46,5 +46,18 @@ TEST(LanguageIdentifier, TellsCaptionsApartHoweverUnequalTheSamples) {
   }
 }
 
+TEST(LanguageIdentifier, DoesNotFavourTheLargerOfTwoRelatedSamples) {
+  if (!fs::exists(shared_data("mini100"))) GTEST_SKIP() << "no ../shared/data/mini100";
+  const auto spanish = [](const std::string& split, size_t limit) {
+    return shared_lines("mini100/supervised/en-es/opus.en-es-" + split + ".es.gz", limit);
+  };
+  const auto portuguese = [](const std::string& split, size_t limit) {
+    return shared_lines("mini100/supervised/en-pt/opus.en-pt-" + split + ".pt.gz", limit);
+  };
+  const LanguageIdentifier identifier(Samples{spanish("train", 200), portuguese("train", 2000)});
+  EXPECT_GT(share_identified(identifier, spanish("test", 200), 0), 0.95);
+  EXPECT_GT(share_identified(identifier, portuguese("test", 200), 1), 0.95);
+}
+
 }  // namespace
 }  // namespace gourmet::testing

@@ -1,6 +1,7 @@
 #include "evaluation/text.h"
 
 #include <unicode/locid.h>
+#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
@@ -29,6 +30,11 @@ Text decode(std::string_view utf8) { return code_points(icu::UnicodeString::from
 
 Text decode_lowercase(std::string_view utf8) {
   return code_points(icu::UnicodeString::fromUTF8(utf8).toLower(icu::Locale::getRoot()));
+}
+
+bool is_nfc(std::string_view utf8) {
+  UErrorCode status = U_ZERO_ERROR;
+  return icu::Normalizer2::getNFCInstance(status)->isNormalizedUTF8(utf8, status);
 }
 
 bool is_space(char32_t c) {

@@ -15,6 +15,8 @@ Text decode(std::string_view utf8);
 /// With Unicode's full, language-neutral mapping, as in Python's `str.lower`.
 Text decode_lowercase(std::string_view utf8);
 
+bool is_nfc(std::string_view utf8);
+
 /// What Python's `str.split` splits at: Unicode's white space, and the separators U+001C to U+001F.
 bool is_space(char32_t c);
 

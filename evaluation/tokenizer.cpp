@@ -67,11 +67,10 @@ Text isolate_beside(TextView text) {
   result.reserve(2 * text.size());
   for (size_t i = 0; i < text.size(); ++i) {
     const char32_t first = text[i];
-    if (i + 1 == text.size()) {
-      result.push_back(first);
-    } else if (side == Side::before && mark(text[i + 1]) && neighbour(first) == wanted) {
+    const bool has_next = i + 1 < text.size();
+    if (side == Side::before && has_next && mark(text[i + 1]) && neighbour(first) == wanted) {
       result.append({first, ' ', text[++i], ' '});
-    } else if (side == Side::after && mark(first) && neighbour(text[i + 1]) == wanted) {
+    } else if (side == Side::after && has_next && mark(first) && neighbour(text[i + 1]) == wanted) {
       result.append({' ', first, ' ', text[++i]});
     } else {
       result.push_back(first);

@@ -116,6 +116,12 @@ TEST(Metrics, TakeNoLinesAndBrokenBytesButNotUnequalSides) {
   }
 }
 
+TEST(Metrics, TellComposedLettersFromDecomposedOnes) {
+  EXPECT_TRUE(evaluation::is_nfc("caf\u00e9"));
+  EXPECT_FALSE(evaluation::is_nfc("cafe\u0301"));
+  EXPECT_EQ(score("ter", {{"caf\u00e9"}, {"cafe\u0301"}}).value, 100);
+}
+
 TEST(Metrics, ChooseATokenizerByLanguage) {
   for (const char* code : {"zh", "zh-Hans", "zho_Hans", "ZH_tw", "cmn", "yue"}) {
     EXPECT_EQ(tokenizer_for(code), Tokenizer::chinese) << code;

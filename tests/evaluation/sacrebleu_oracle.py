@@ -24,4 +24,7 @@ metrics = [metric_named(name) for name in sys.argv[1:]]
 for corpus in sys.stdin:
     lines = [bytes.fromhex(line).decode() for line in corpus.split(",")]
     for metric in metrics:
-        print(metric.corpus_score(lines[0::2], [lines[1::2]]).score, metric.get_signature())
+        print(
+            metric.corpus_score(lines[0::2], [lines[1::2]]).score,
+            metric.get_signature(),
+        )

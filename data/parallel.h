@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,14 @@ void read_pairs_in_parallel(const std::string& label, const std::vector<PairInpu
                             const std::vector<Split>& splits,
                             const std::function<void(size_t, const ReadObserver&)>& read);
 
-/// Takes a batch from `read` until it gives none. The batches' `transform` steps run in parallel, and their `finish`
-/// steps one at a time, in order.
 struct BatchSteps {
+  /// Runs in parallel with other batches.
   std::function<void()> transform;
+  /// Runs for one batch at a time, in the order of reading.
   std::function<void()> finish;
 };
+
+/// Takes batches from `read` until it gives none, with a bounded number under way.
 void run_in_order(const std::function<std::optional<BatchSteps>()>& read);
 
 /// The calling thread's number, below thread_count().

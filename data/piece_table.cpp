@@ -27,6 +27,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 }  // namespace
 
+std::string byte_piece_name(size_t value) { return fmt::format("<0x{:02X}>", value); }
+
 PieceTable::PieceTable(std::string model)
     : model_(std::move(model)), processor_(std::make_unique<sentencepiece::SentencePieceProcessor>()) {
   if (!processor_->LoadFromSerializedProto(model_).ok()) throw UserError("not a SentencePiece model, or a damaged one");
@@ -43,7 +45,7 @@ void PieceTable::read_pieces() {
     spellings_[piece] = replace_all(processor_->IdToPiece(piece), kWordBoundary, " ");
   }
   for (size_t value = 0; value < bytes_.size(); ++value) {
-    bytes_[value] = processor_->PieceToId(fmt::format("<0x{:02X}>", value));
+    bytes_[value] = processor_->PieceToId(byte_piece_name(value));
     if (!processor_->IsByte(bytes_[value])) refuse("has no byte fallback");
     spellings_[bytes_[value]] = static_cast<char>(value);
   }

@@ -18,6 +18,9 @@ namespace gourmet {
 /// How SentencePiece writes a space.
 inline constexpr std::string_view kWordBoundary = "\u2581";
 
+/// "<0x41>"
+std::string byte_piece_name(size_t value);
+
 /// A SentencePiece model with byte fallback, and the bytes that each of its pieces stands for.
 class PieceTable {
  public:

@@ -85,6 +85,11 @@ def _parser() -> argparse.ArgumentParser:
         help="in time-to-bleu, extrapolate fairseq's time from a short run",
     )
     parser.add_argument(
+        "--compile-eole",
+        action="store_true",
+        help="let Eole use torch.compile, which starts slowly",
+    )
+    parser.add_argument(
         "--refresh", action="store_true", help="make Gourmet's cached corpora and models again"
     )
     parser.add_argument("--json", type=_path, help="file for the results (CACHE/results/TIME.json)")

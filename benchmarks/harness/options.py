@@ -24,6 +24,7 @@ class Options:
     bleu_steps: int
     estimate_fairseq: bool
     pool_precision: str
+    compile_eole: bool
 
     @property
     def gourmet_cache(self) -> Path:

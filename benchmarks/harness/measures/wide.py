@@ -62,7 +62,7 @@ def tools(_: Options) -> Iterator[Row]:
     """`score`, `evaluate`, `status` and `checkpoint`, on small and large inputs"""
     for text, lines in (("sentences", 1), ("sentences", 100_000), ("verses", 7_000)):
         side = ours(call(gourmet_tools.score, text, lines))
-        yield Row(f"`score` {text}, {lines:,} lines", Figure.SECONDS, side)
+        yield Row(f"`score` {text} x {lines:,}", Figure.SECONDS, side)
     for beam in (1, 4):
         side = ours(call(gourmet_tools.evaluate, beam))
         yield Row(f"`evaluate` {TINY_MODEL.name}, beam {beam}", Figure.SECONDS, side)

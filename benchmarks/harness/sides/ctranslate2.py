@@ -1,11 +1,10 @@
 """CTranslate2, with random weights in the shape of Gourmet's plain Transformer."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness import texts
-from harness.environments import driver
+from harness.environments import driver, tcmalloc
 from harness.files import cached
 from harness.jobs import Decoding, Model
 from harness.options import Options
@@ -13,15 +12,7 @@ from harness.process import Argument, Command, run
 from harness.samples import Sample, decoding_sample
 from harness.sides import gourmet
 
-
-@dataclass(frozen=True)
-class Tuning:
-    rows: int  # Sentences in a batch, times the beam.
-    variables: tuple[tuple[str, str], ...] = ()
-    replica_per_core: bool = True  # Or else one replica with a thread per core.
-
-
-TUNINGS = {"fp32": Tuning(128), "int8": Tuning(128)}
+_ROWS = 128  # Sentences in a batch, times the beam.
 _COMPUTE_TYPES = {"fp32": "float32", "int8": "int8"}
 
 
@@ -36,10 +27,9 @@ def _model(options: Options, model: Model, precision: str) -> Path:
 
 
 def translate(options: Options, job: Decoding) -> Sample:
-    tuning = TUNINGS[job.precision]
-    replicas = job.cores if tuning.replica_per_core and job.sentences >= job.cores else 1
+    replicas = job.cores if job.sentences >= job.cores else 1
     # Equal batches, the same number for each replica, so that no core idles at the end.
-    turns = max(1, round(job.sentences * job.beam / replicas / tuning.rows))
+    turns = max(1, round(job.sentences * job.beam / replicas / _ROWS))
     batch = -(-job.sentences // (turns * replicas))
     arguments: list[Argument] = [
         *driver("ctranslate2", "ctranslate2_translate.py"),
@@ -48,5 +38,6 @@ def translate(options: Options, job: Decoding) -> Sample:
         *("--replicas", replicas, "--threads", job.cores // replicas, "--batch", batch),
         *("--beam", job.beam, "--length", job.length),
     ]
-    outcome = run(Command(arguments, dict(tuning.variables), stdin=texts.source(options, job)))
+    variables = tcmalloc() | {"CT2_CPU_ALLOCATOR_CACHE_MB": "1024"}
+    outcome = run(Command(arguments, variables, stdin=texts.source(options, job)))
     return decoding_sample(job, outcome, json.loads(outcome.stderr[-1].text))

@@ -12,10 +12,9 @@ from harness.samples import Sample, peer_step, training_sample
 from harness.sides.tuning import Tuning
 
 TUNINGS = {
-    TINY: Tuning(micro_batch=1700, fill=0.81),
-    BASE: Tuning(micro_batch=1000, fill=0.8),
+    TINY: Tuning(micro_batch=1700, fill=0.87),
+    BASE: Tuning(micro_batch=1600, fill=0.78),
 }
-COMPILE = False
 
 
 def train(options: Options, job: Training) -> Sample:
@@ -44,7 +43,7 @@ def train(options: Options, job: Training) -> Sample:
             "model_path": folder / "model",
             "train_steps": job.steps,
             "compute_dtype": "fp32",
-            "torch_compile": COMPILE,
+            "torch_compile": options.compile_eole,
             "batch_type": "tokens",
             "normalization": "tokens",
             "batch_size": tuning.batch_limit(job),

@@ -26,8 +26,8 @@ from harness.sides import gourmet
 from harness.sides.tuning import Tuning
 
 TUNINGS = {
-    TINY: Tuning(micro_batch=425, fill=0.85, process_per_core=True),
-    BASE: Tuning(micro_batch=800, fill=0.8, process_per_core=True),
+    TINY: Tuning(micro_batch=850, fill=0.85, process_per_core=True),
+    BASE: Tuning(micro_batch=1600, fill=0.79),
 }
 RECIPE_STEPS = 3_000
 _PEAK_RATE = 4e-3
@@ -144,30 +144,25 @@ def _bleu(options: Options, corpus: Corpus, folder: Path, way: texts.Direction) 
 
 
 def prepare(options: Options, corpus: Corpus) -> Sample:
-    """`spm_encode` on every core, then one `fairseq-preprocess`, over all the text at once.
+    """`spm_encode`, then `fairseq-preprocess`, each once per core on an equal part of the text.
 
-    Unpacking and joining the files is off the clock, and no pair pays for starting Python again.
+    Unpacking and dealing the lines is off the clock, and no pair pays for starting Python again.
     """
     folder = empty_folder(options.scratch / "prepare")
     files = texts.sides(texts.folder(options, corpus), texts.SPLITS)
     lines = [line for _, _, path in files for line in read_lines(path)]
-    encoders = [
-        pieces.encoder(
-            options,
-            corpus,
-            write_lines(folder / f"{core}.txt", lines[core :: options.cores]),
-            folder / f"{core}.ids",
-        )
-        for core in range(options.cores)
-    ]
-    binarize: list[Argument] = [
-        program("fairseq", "fairseq-preprocess"),
-        *("--only-source", "--trainpref", folder / "all", "--destdir", folder / "binary"),
-        *("--srcdict", _dictionary(corpus, folder / "dict.txt"), "--workers", options.cores),
-    ]
-    encoding = run(*encoders)
-    (folder / "all").write_bytes(b"".join(path.read_bytes() for path in folder.glob("*.ids")))
-    binarizing = run(Command(binarize, thread_limit(1)))
+    dictionary = _dictionary(corpus, folder / "dict.txt")
+    encoders, binarizers = [], []
+    for core in range(options.cores):
+        text = write_lines(folder / f"{core}.txt", lines[core :: options.cores])
+        numbers = text.with_suffix(".ids")
+        encoders.append(pieces.encoder(options, corpus, text, numbers))
+        arguments: list[Argument] = [
+            *(program("fairseq", "fairseq-preprocess"), "--only-source", "--srcdict", dictionary),
+            *("--trainpref", numbers, "--destdir", folder / str(core)),
+        ]
+        binarizers.append(Command(arguments, thread_limit(1)))
+    encoding, binarizing = run(*encoders), run(*binarizers)
     return Sample(
         {
             Figure.SECONDS: encoding.seconds + binarizing.seconds,

@@ -13,8 +13,8 @@ from harness.samples import Sample, peer_step, training_sample
 from harness.sides.tuning import Tuning
 
 TUNINGS = {
-    TINY: Tuning(micro_batch=850, fill=0.875, process_per_core=True),
-    BASE: Tuning(micro_batch=800, fill=0.875, process_per_core=True),
+    TINY: Tuning(micro_batch=850, fill=0.95, process_per_core=True),
+    BASE: Tuning(micro_batch=800, fill=0.91, process_per_core=True),
 }
 _STEP = re.compile(r"Up\. \d+ .* after ([\d,]+)")
 

@@ -68,11 +68,11 @@ void set_status_line(const std::string& text) {
   std::fputs((kClearLine + text).c_str(), stderr);
 }
 
-void failure(const std::exception& error) {
+void failure(const std::exception& error, const std::string& prefix) {
   set_status_line("");
   const bool users = dynamic_cast<const UserError*>(&error) != nullptr ||
                      dynamic_cast<const std::filesystem::filesystem_error*>(&error) != nullptr;
-  write(Level::error, users ? error.what() : fmt::format("internal fault: {}", error.what()));
+  write(Level::error, fmt::format("{}{}{}", prefix, users ? "" : "internal fault: ", error.what()));
 }
 
 }  // namespace gourmet::log

@@ -38,7 +38,7 @@ void warn(fmt::format_string<Args...> format, Args&&... args) {
 }
 
 /// Prints a failure: a UserError as it is, anything else as an internal error.
-void failure(const std::exception& error);
+void failure(const std::exception& error, const std::string& prefix = {});
 
 /// Set for the ranks by a launcher whose own standard error is a terminal: mpirun hands them a pipe.
 inline constexpr const char* kTerminalVariable = "GOURMET_TERMINAL";

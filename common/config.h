@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "common/config.pb.h"
+
+namespace gourmet {
+
+/// Reads RUN.yaml, then applies KEY=VALUE overrides such as `model.width=256` or `stages.0.steps=50`.
+/// Relative paths start at the file's folder, or at the current folder in an override.
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+
+/// Fills in the defaults that depend on other options or on the size of the corpus, and checks that options agree.
+void resolve_defaults(Config& config, int64_t training_tokens);
+
+/// YAML that `load_config` reads back, with every option that has a value.
+std::string to_yaml(const Config& config);
+
+/// The first difference that keeps weights of one model from serving the other, in words; empty if there is none.
+std::string structural_difference(const ModelConfig& trained, const ModelConfig& wanted);
+
+/// Every option with its default and meaning, as a Markdown page.
+std::string options_reference();
+
+}  // namespace gourmet

@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "common/config.h"
+#include "common/config_schema.h"
+#include "common/errors.h"
+
+namespace gourmet {
+namespace {
+
+struct Preset {
+  int layers;
+  int width;
+  int feed_forward;
+  int heads;
+  int batch_tokens;
+};
+
+/// In the order of ModelConfig::Preset.
+constexpr std::array<Preset, 5> kPresets{{
+    {3, 128, 512, 4, 2048},
+    {6, 256, 1024, 4, 4096},
+    {6, 512, 2048, 8, 25000},
+    {24, 512, 2048, 8, 50000},
+    {6, 1024, 4096, 16, 50000},
+}};
+
+void resolve_model(ModelConfig& model, int64_t training_tokens) {
+  if (!model.has_preset()) {
+    model.set_preset(training_tokens < 4'000'000     ? ModelConfig::PRESET_TINY
+                     : training_tokens < 100'000'000 ? ModelConfig::PRESET_SMALL
+                                                     : ModelConfig::PRESET_BASE);
+  }
+  const Preset& preset = kPresets.at(model.preset());
+  if (!model.has_encoder_layers()) model.set_encoder_layers(preset.layers);
+  if (!model.has_decoder_layers()) model.set_decoder_layers(preset.layers);
+  if (!model.has_width()) model.set_width(preset.width);
+  if (!model.has_feed_forward()) model.set_feed_forward(preset.feed_forward);
+  if (!model.has_heads()) model.set_heads(preset.heads);
+  if (!model.has_depth_scaled_init()) {
+    model.set_depth_scaled_init(std::max(model.encoder_layers(), model.decoder_layers()) > 6);
+  }
+  // Checkpoints store this message: spelt out, it keeps its meaning when a default changes.
+  model.set_norm(model.norm());
+  model.set_language_norm(model.language_norm());
+  model.set_language_map(model.language_map());
+  model.set_language_vocabulary(model.language_vocabulary());
+  model.set_tied_embeddings(model.tied_embeddings());
+  model.set_merged_attention(model.merged_attention());
+  model.set_dlcl(model.dlcl());
+  if (model.width() % model.heads() != 0 || model.width() % 2 != 0) {
+    throw UserError("model.width ({}) must be even and a multiple of model.heads ({}); change one of them",
+                    model.width(), model.heads());
+  }
+}
+
+void resolve_stage(StageConfig& stage, int index, const Config& config) {
+  constexpr double kLaterStageRate = 0.4;
+  constexpr int64_t kLongestWarmup = 4000;
+  const TrainConfig& train = config.train();
+  if (!stage.has_name()) stage.set_name(fmt::format("stage-{}", index + 1));
+  if (stage.tasks().empty()) stage.add_tasks();
+  if (!stage.has_learning_rate()) stage.set_learning_rate(train.learning_rate() * (index == 0 ? 1 : kLaterStageRate));
+  if (!stage.has_warmup()) {
+    const int64_t usual = stage.steps() / (train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 10 : 5);
+    stage.set_warmup(train.has_warmup() ? train.warmup() : static_cast<int>(std::min(usual, kLongestWarmup)));
+  }
+  if (stage.patience() > 0 && config.validation().every() == 0) {
+    throw UserError("stage '{}' has a patience, but validation.every is 0; remove one of them", stage.name());
+  }
+}
+
+}  // namespace
+
+void resolve_defaults(Config& config, int64_t training_tokens) {
+  if (config.precision() == Config::PRECISION_INT8) {
+    throw UserError("precision: int8 cannot train; use fp32 or bf16 (pool.precision takes int8)");
+  }
+  ModelConfig& model = *config.mutable_model();
+  resolve_model(model, training_tokens);
+
+  TrainConfig& train = *config.mutable_train();
+  train.set_optimizer(train.optimizer());
+  if (!train.has_batch_tokens()) train.set_batch_tokens(kPresets.at(model.preset()).batch_tokens);
+  if (!train.has_learning_rate()) {
+    const double at_width_128 = train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 5e-3 : 2e-3;
+    train.set_learning_rate(at_width_128 * std::sqrt(128.0 / model.width()) *
+                            (model.norm() == ModelConfig::NORM_POST ? 0.5 : 1));
+  }
+  for (int i = 0; i < config.stages_size(); ++i) resolve_stage(*config.mutable_stages(i), i, config);
+}
+
+std::string structural_difference(const ModelConfig& trained, const ModelConfig& wanted) {
+  for (const schema::Field* field : schema::fields_of(*ModelConfig::descriptor())) {
+    const std::string before = schema::value_text(trained, *field);
+    const std::string now = schema::value_text(wanted, *field);
+    if (field->options().GetExtension(structural) && before != now) {
+      return fmt::format("model.{} is {}, but the weights were trained with {}", std::string(field->name()), now,
+                         before);
+    }
+  }
+  return {};
+}
+
+}  // namespace gourmet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <utility>
+
+namespace gourmet {
+
+/// The names of all that a run writes.
+class RunFolder {
+ public:
+  explicit RunFolder(std::filesystem::path root) : root_(std::move(root)) {}
+
+  const std::filesystem::path& root() const { return root_; }
+  std::filesystem::path checkpoints() const { return root_ / "checkpoints"; }
+  std::filesystem::path config() const { return root_ / "resolved.yaml"; }
+  std::filesystem::path metrics() const { return root_ / "metrics.jsonl"; }
+  std::filesystem::path log() const { return root_ / "train.log"; }
+  std::filesystem::path trainer_lock() const { return root_ / "trainer.lock"; }
+  std::filesystem::path coordinator_lock() const { return root_ / "coordinator.lock"; }
+  std::filesystem::path coordinator_address() const { return root_ / "coordinator.json"; }
+  std::filesystem::path key() const { return root_ / "secret.key"; }
+
+ private:
+  std::filesystem::path root_;
+};
+
+}  // namespace gourmet

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "common/config.pb.h"
+#include "models/tensor.h"
+
+namespace gourmet {
+
+/// Where a model runs and in which numbers.
+struct Compute {
+  at::Device device = at::kCPU;
+  at::ScalarType type = at::kFloat;
+  /// Matrix products in 8 bits. For decoding on a CPU.
+  bool quantized = false;
+
+  at::TensorOptions options() const { return at::device(device).dtype(type); }
+  /// "cpu, fp32"
+  std::string describe() const;
+};
+
+int gpu_count();
+
+/// Resolves `auto`. Ranks of a host take its GPUs in turn; `width` is the model's.
+Compute choose_compute(Config::Device device, Config::Precision precision, int width, int local_rank = 0);
+
+/// The cores that this process may run on.
+int available_cores();
+
+/// Sets up this process for tensor work on so many threads.
+void start_compute(int threads);
+int compute_threads();
+
+}  // namespace gourmet

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "models/parameters.h"
+
+namespace gourmet {
+
+using Tensors = std::vector<Tensor>;
+
+/// Takes the outputs' gradients, undefined where an output went unused; adds to the gradients of its parameters; and
+/// returns those of the inputs. It must hold outputs only as `detach()`ed aliases, or the graph would own itself.
+using BackwardPass = std::function<Tensors(const Tensors& gradients)>;
+
+/// Enters a fused op in LibTorch's autograd graph, so that it composes with plain ATen. Does nothing without grad mode.
+void record(const Tensors& inputs, const Tensors& outputs, std::vector<const Parameter*> parameters,
+            BackwardPass backward);
+
+/// Runs the backward pass from tensors whose gradients are known.
+void backpropagate(const Tensors& outputs, const Tensors& gradients);
+
+}  // namespace gourmet

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "models/kernels/rows.h"
+#include "models/parameters.h"
+
+/// Fused ops keep references to their Rows, which must outlive the backward pass.
+namespace gourmet {
+
+struct Linear {
+  /// [outputs, inputs]
+  const Parameter* weight = nullptr;
+  const Parameter* bias = nullptr;
+};
+
+/// x W^T + b. With no bias in `layer`, x W^T: add_norm adds a sublayer's last bias on its way.
+Tensor linear(const Tensor& x, const Linear& layer, const Rows& rows);
+
+/// dropout(relu(x W1^T + b1)) W2^T
+Tensor feed_forward(const Tensor& x, const Linear& expand, const Parameter& contract, Dropout dropout,
+                    const Rows& rows);
+
+/// LALT (Zhang et al. 2020): each row times the matrix of its target language. maps: [languages, width, width].
+Tensor language_map(const Tensor& x, const Parameter& maps, const Rows& rows);
+
+/// sum_k weights[k] * terms[k]
+Tensor weighted_sum(const std::vector<Tensor>& terms, const Parameter& weights);
+
+/// Adds per-block sums of [blocks, width] to a gradient of [width], or of [languages, width].
+void add_block_sums(const Tensor& partial, const Parameter& parameter, const Rows& rows);
+
+}  // namespace gourmet

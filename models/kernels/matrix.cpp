@@ -1,0 +1,85 @@
+#include "models/kernels/matrix.h"
+
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <dnnl.h>
+
+#include "models/kernels/launch.h"
+
+namespace gourmet {
+namespace {
+
+using kernels::data;
+
+thread_local double operations = 0;
+
+struct Operand {
+  char order;
+  int64_t leading;
+};
+
+Operand operand(const Tensor& matrix) {
+  if (matrix.stride(1) == 1 && matrix.stride(0) >= matrix.size(1)) return {'N', matrix.stride(0)};
+  TORCH_INTERNAL_ASSERT(matrix.stride(0) == 1);
+  return {'T', matrix.stride(1)};
+}
+
+}  // namespace
+
+void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float keep, float scale) {
+  const int64_t m = a.size(0);
+  const int64_t k = a.size(1);
+  const int64_t n = b.size(1);
+  operations += 2.0 * static_cast<double>(m * n * k);
+  if (a.is_cpu() && a.scalar_type() == at::kFloat) {
+    const Operand left = operand(a);
+    const Operand right = operand(b);
+    TORCH_CHECK(dnnl_sgemm(left.order, right.order, m, n, k, scale, data<float>(a), left.leading, data<float>(b),
+                           right.leading, keep, data<float>(out), out.stride(0)) == dnnl_success);
+    return;
+  }
+  const at::AutoDispatchBelowADInplaceOrView unrecorded;
+  if (out.scalar_type() == a.scalar_type()) {
+    out.addmm_(a, b, keep, scale);
+  } else {
+    TORCH_INTERNAL_ASSERT(keep == 1);
+    out.add_(a.mm(b), scale);
+  }
+}
+
+Tensor multiply(const Tensor& a, const Tensor& b) {
+  Tensor out = at::empty({a.size(0), b.size(1)}, a.options());
+  multiply_into(out, a, b);
+  return out;
+}
+
+double matrix_operations() { return operations; }
+
+void Matrix::quantize() {
+  const int64_t outputs = value.size(0);
+  quantized = at::empty_like(value, at::kChar);
+  scales = at::empty({2, outputs}, value.options());
+  kernels::launch(kernels::QuantizeWeights{data<float>(value), static_cast<int>(value.size(1)), data<int8_t>(quantized),
+                                           data<float>(scales), data<float>(scales) + outputs},
+                  outputs, value);
+}
+
+Tensor Matrix::project(const Tensor& x) const {
+  if (!quantized.defined()) return multiply(x, value.t());
+  const int64_t rows = x.size(0);
+  const auto inputs = static_cast<int>(quantized.size(1));
+  const auto outputs = static_cast<int>(quantized.size(0));
+  const Tensor bytes = at::empty_like(x, at::kByte);
+  const Tensor ranges = at::empty({rows, 2}, x.options());
+  kernels::launch(kernels::QuantizeInputs{data<float>(x), inputs, data<uint8_t>(bytes), data<float>(ranges)}, rows, x);
+  Tensor out = at::empty({rows, outputs}, x.options());
+  const int32_t no_offset = 0;
+  TORCH_CHECK(dnnl_gemm_u8s8s32('N', 'T', 'F', rows, outputs, inputs, 1, data<uint8_t>(bytes), inputs, 0,
+                                data<int8_t>(quantized), inputs, 0, 0, data<int32_t>(out), outputs,
+                                &no_offset) == dnnl_success);
+  kernels::launch(kernels::Dequantize{data<uint32_t>(out), outputs, data<float>(ranges), data<float>(scales),
+                                      data<float>(scales) + outputs},
+                  rows, out);
+  return out;
+}
+
+}  // namespace gourmet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "models/tensor.h"
+
+namespace gourmet {
+
+/// out <- keep * out + scale * a b, by the vendor's library. `a` and `b` may be transposed views, and `out` may be fp32
+/// when they are not. Autograd does not see it.
+void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float keep = 0, float scale = 1);
+Tensor multiply(const Tensor& a, const Tensor& b);
+
+/// Floating-point operations of all the products that this thread has asked for.
+double matrix_operations();
+
+/// Weights of shape [outputs, inputs], with an 8-bit copy if they are for quantised decoding.
+struct Matrix {
+  Tensor value;
+  Tensor quantized;
+  /// [2, outputs]: each row's step and sum.
+  Tensor scales;
+
+  void quantize();
+  /// x value^T, for x of [rows, inputs].
+  Tensor project(const Tensor& x) const;
+};
+
+}  // namespace gourmet

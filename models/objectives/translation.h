@@ -1,0 +1,26 @@
+#pragma once
+
+#include "models/transformer/transformer.h"
+
+namespace gourmet {
+
+/// A sentence pair. The target has no end of sentence, and is spelt as the model's output layer wants it.
+struct Example {
+  Source source;
+  Tokens target;
+
+  int64_t source_rows() const { return std::ssize(source.tokens) + 2; }
+  int64_t target_rows() const { return std::ssize(target) + 1; }
+};
+
+Example make_example(const Transformer& model, Source source, Tokens target);
+
+/// Cuts examples into the fewest runs of about equal size, each of about `tokens` rows at most.
+std::vector<std::span<const Example>> micro_batches(std::span<const Example> examples, int64_t tokens);
+
+/// The loss of each target token, end of sentence included: [tokens, 2] in fp32, label-smoothed and plain.
+/// In training it also adds the gradient of the smoothed losses' sum to the parameters' gradients: the caller divides
+/// once, by the count over all ranks. Examples are best sorted by target language.
+Tensor translation_loss(const Transformer& model, std::span<const Example> examples, double smoothing, Mode mode);
+
+}  // namespace gourmet

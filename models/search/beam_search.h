@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/vocabulary.h"
+
+namespace gourmet {
+
+struct Candidate {
+  Token token;
+  float log_probability;
+};
+
+/// All that search knows of a model. It starts with one row per sentence; a row is a partial translation.
+class StepDecoder {
+ public:
+  virtual ~StepDecoder() = default;
+  /// Extends each row by its token (negative at the first step) and returns the row's `count` likeliest next tokens,
+  /// best first. The end of sentence is not among them where `may_end` is false.
+  virtual std::vector<Candidate> step(const Tokens& tokens, const std::vector<bool>& may_end, int count) = 0;
+  /// Goes on with these rows. They may repeat, and stay in the order of their sentences.
+  virtual void keep(std::span<const int> rows) = 0;
+};
+
+inline constexpr int kWidestBeam = 64;
+
+struct SearchOptions {
+  /// 1 is greedy search.
+  int width = 4;
+  /// Translations are ranked by log-probability / ((5 + length) / 6)^length_penalty.
+  double length_penalty = 0.6;
+  int min_length = 1;
+};
+
+struct Translation {
+  /// Without the end of sentence.
+  Tokens tokens;
+  double log_probability = 0;
+};
+
+/// The best translation of each sentence, of at most max_lengths[sentence] tokens. None ends before it shows some text.
+std::vector<Translation> beam_search(StepDecoder& decoder, const Vocabulary& vocabulary,
+                                     std::span<const int> max_lengths, const SearchOptions& options);
+
+}  // namespace gourmet

@@ -1,0 +1,98 @@
+#include "models/transformer/layers.h"
+
+#include <fmt/format.h>
+
+namespace gourmet {
+namespace {
+
+using Kind = Initial::Kind;
+
+class Declarer {
+ public:
+  Declarer(const ModelConfig& config, const Vocabulary& vocabulary, Parameters& parameters)
+      : config_(config), vocabulary_(vocabulary), parameters_(parameters), width_(config.width()) {}
+
+  /// Variance 1 / width. Only the encoder reads tags.
+  const Parameter* embedding(const std::string& name, bool with_tags) {
+    Parameter& table = parameters_.declare(name, {with_tags ? vocabulary_.size() : vocabulary_.pieces(), width_},
+                                           {Kind::uniform, std::sqrt(3.0 / width_)});
+    if (with_tags) table.first_language_row = vocabulary_.pieces();
+    return &table;
+  }
+
+  /// From the identity, the model starts as a plain Transformer and a rare language's map stays near one.
+  const Parameter* language_maps() { return per_language("language_map", {width_, width_}, Kind::identity); }
+
+  Stack stack(const std::string& name, const Parameter* embedding, int depth, bool is_decoder) {
+    Stack result{embedding};
+    for (int i = 0; i < depth; ++i) result.layers.push_back(layer(fmt::format("{}.{}", name, i), i + 1, is_decoder));
+    if (config_.norm() == ModelConfig::NORM_PRE) result.final_norm = norm(name);
+    return result;
+  }
+
+ private:
+  Layer layer(const std::string& name, int level, bool is_decoder) {
+    // Xavier's bound, which depth scaling shrinks as the authors' code does: the variance by sqrt(level).
+    const auto linear = [&](const std::string& prefix, int64_t outputs, int64_t inputs) {
+      const double bound = std::sqrt(6.0 / static_cast<double>(inputs + outputs)) *
+                           (config_.depth_scaled_init() ? std::pow(level, -0.25) : 1);
+      Parameter& weight = parameters_.declare(prefix + ".weight", {outputs, inputs}, {Kind::uniform, bound});
+      weight.hidden = true;
+      return Linear{&weight, &parameters_.declare(prefix + ".bias", {outputs}, {})};
+    };
+    const bool merged = is_decoder && config_.merged_attention();
+    Layer result;
+    if (!merged) {
+      const std::string at = name + ".self_attention";
+      result.self_attention = {norm(at), linear(at + ".query_key_value", 3 * width_, width_),
+                               linear(at + ".output", width_, width_)};
+    }
+    if (is_decoder) {
+      const std::string at = name + ".source_attention";
+      result.source_attention = {
+          norm(at), linear(at + ".query", width_, width_),
+          merged ? linear(at + ".key", width_, width_) : linear(at + ".key_value", 2 * width_, width_),
+          merged ? linear(at + ".value", width_, width_) : Linear{}, linear(at + ".output", width_, width_)};
+    }
+    const std::string at = name + ".feed_forward";
+    result.feed_forward = {norm(at), linear(at + ".expand", config_.feed_forward(), width_),
+                           linear(at + ".contract", width_, config_.feed_forward())};
+    if (config_.dlcl()) {
+      result.mix = {norm(name + ".mix"), &parameters_.declare(name + ".mix.weights", {level + 1}, {Kind::mean})};
+    }
+    return result;
+  }
+
+  Norm norm(const std::string& owner) {
+    const auto vector = [&](const std::string& name, Kind kind) {
+      return config_.language_norm() ? per_language(name, {width_}, kind)
+                                     : &parameters_.declare(name, {width_}, {kind});
+    };
+    return {vector(owner + ".norm.gain", Kind::ones), vector(owner + ".norm.bias", Kind::zeros)};
+  }
+
+  const Parameter* per_language(const std::string& name, std::vector<int64_t> shape, Kind kind) {
+    shape.insert(shape.begin(), std::ssize(vocabulary_.languages()));
+    Parameter& parameter = parameters_.declare(name, std::move(shape), {kind});
+    parameter.first_language_row = 0;
+    return &parameter;
+  }
+
+  const ModelConfig& config_;
+  const Vocabulary& vocabulary_;
+  Parameters& parameters_;
+  int64_t width_;
+};
+
+}  // namespace
+
+Layers::Layers(const ModelConfig& config, const Vocabulary& vocabulary, Parameters& parameters) {
+  Declarer declare(config, vocabulary, parameters);
+  encoder = declare.stack("encoder", declare.embedding("embedding", true), config.encoder_layers(), false);
+  if (config.language_map()) language_maps = declare.language_maps();
+  decoder = declare.stack("decoder",
+                          config.tied_embeddings() ? encoder.embedding : declare.embedding("target_embedding", false),
+                          config.decoder_layers(), true);
+}
+
+}  // namespace gourmet

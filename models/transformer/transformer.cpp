@@ -1,0 +1,144 @@
+#include "models/transformer/transformer.h"
+
+#include "common/random.h"
+#include "models/kernels/embedding.h"
+
+namespace gourmet {
+namespace {
+
+/// One pass up a stack. It hides where the norms go: with pre-norm a sublayer's output waits here until the next norm,
+/// so that either way one kernel does the bias, dropout, residual sum and norm.
+class ResidualStream {
+ public:
+  ResidualStream(const ModelConfig& config, const Rows& rows, Mode mode)
+      : config_(config), rows_(rows), mode_(mode), pre_norm_(config.norm() == ModelConfig::NORM_PRE) {}
+
+  /// Each call names a new site, so no two places share a mask.
+  Dropout dropout(double rate) { return {mode_ == Mode::training ? rate : 0, ++sites_}; }
+
+  void start(const Tokens& tokens, const Stack& stack, const Tensor& sinusoids) {
+    residual_ = embed(tokens, *stack.embedding, sinusoids, dropout(config_.dropout()), rows_);
+    if (config_.dlcl()) history_.push_back(residual_);
+  }
+
+  /// x + dropout(f(norm(x)) + bias), or norm(x + dropout(f(x) + bias)).
+  template <class Sublayer>
+  void apply(const Norm& norm, const Parameter* bias, const Sublayer& f) {
+    const Tensor output = f(pre_norm_ ? normalize(norm) : residual_);
+    waiting_ = {output, bias, dropout(config_.dropout())};
+    if (!pre_norm_) residual_ = normalize(norm);
+  }
+
+  /// A sublayer that ends in an attention's output projection.
+  template <class Attend>
+  void apply_attention(const Norm& norm, const Linear& output, const Attend& attend) {
+    apply(norm, output.bias, [&](const Tensor& x) {
+      return linear(attend(x, dropout(config_.attention_dropout())), {output.weight}, rows_);
+    });
+  }
+
+  void end_layer(const Layer& layer) {
+    const FeedForward& block = layer.feed_forward;
+    apply(block.norm, block.contract.bias, [&](const Tensor& x) {
+      return feed_forward(x, block.expand, *block.contract.weight, dropout(config_.activation_dropout()), rows_);
+    });
+    if (!config_.dlcl()) return;
+    history_.push_back(pre_norm_ ? normalize(layer.mix.norm) : residual_);
+    residual_ = weighted_sum(history_, *layer.mix.weights);
+    if (!pre_norm_) residual_ = normalize(layer.mix.norm);
+  }
+
+  Tensor finish(const Stack& stack) { return pre_norm_ ? normalize(stack.final_norm) : residual_; }
+
+ private:
+  Tensor normalize(const Norm& norm) {
+    NormedSum result = add_norm(residual_, std::exchange(waiting_, {}), norm, rows_);
+    residual_ = std::move(result.sum);
+    return std::move(result.normed);
+  }
+
+  const ModelConfig& config_;
+  const Rows& rows_;
+  Mode mode_;
+  bool pre_norm_;
+  uint32_t sites_ = 0;
+  Tensor residual_;
+  Branch waiting_;
+  std::vector<Tensor> history_;
+};
+
+Rows source_rows(std::span<const Source* const> sources, at::Device device) {
+  std::vector<PackedSentence> sentences;
+  for (const Source* source : sources) {
+    TORCH_CHECK(source->tokens.size() <= kLongestSentence);
+    sentences.push_back({static_cast<int>(source->tokens.size()) + 2, source->target_language,
+                         RandomKey(source->key).with("source").bits()});
+  }
+  return {sentences, device};
+}
+
+}  // namespace
+
+PackedSources::PackedSources(std::span<const Source* const> sources, const Vocabulary& vocabulary, at::Device device)
+    : rows(source_rows(sources, device)) {
+  for (const Source* source : sources) {
+    tokens.push_back(vocabulary.tag(source->target_language));
+    tokens.insert(tokens.end(), source->tokens.begin(), source->tokens.end());
+    tokens.push_back(vocabulary.end_of_sentence());
+  }
+}
+
+Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const Compute& compute)
+    : config_(config),
+      vocabulary_(std::move(vocabulary)),
+      layers_(config_, vocabulary_, parameters_),
+      output_(*layers_.decoder.embedding, vocabulary_, config.language_vocabulary()),
+      sinusoids_(sinusoid_table(kLongestSentence + 2, config.width(), compute.device)) {
+  parameters_.allocate(compute);
+}
+
+Tensor Transformer::encode(const PackedSources& sources, Mode mode) const {
+  const Rows& rows = sources.rows;
+  const AttentionPattern pattern(rows, rows, config_.heads(), false);
+  ResidualStream stream(config_, rows, mode);
+  stream.start(sources.tokens, layers_.encoder, sinusoids_);
+  for (const Layer& layer : layers_.encoder.layers) {
+    const SelfAttention& self = layer.self_attention;
+    stream.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
+      return self_attention(linear(x, self.projections, rows), pattern, dropout);
+    });
+    stream.end_layer(layer);
+  }
+  const Tensor encoded = stream.finish(layers_.encoder);
+  return config_.language_map() ? language_map(encoded, *layers_.language_maps, rows) : encoded;
+}
+
+Tensor Transformer::source_keys_values(int layer, const Tensor& encoded, const Rows& rows) const {
+  const SourceAttention& attention = layers_.decoder.layers[layer].source_attention;
+  const Tensor memory = linear(encoded, attention.memory, rows);
+  return config_.merged_attention() ? at::cat({memory, linear(encoded, attention.value, rows)}, 1) : memory;
+}
+
+Tensor Transformer::decode(const Tokens& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode) const {
+  const bool merged = config_.merged_attention();
+  ResidualStream stream(config_, rows, mode);
+  stream.start(previous_tokens, layers_.decoder, sinusoids_);
+  for (int i = 0; i < config_.decoder_layers(); ++i) {
+    const Layer& layer = layers_.decoder.layers[i];
+    if (!merged) {
+      const SelfAttention& self = layer.self_attention;
+      stream.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
+        return context.attend_to_history(i, linear(x, self.projections, rows), dropout);
+      });
+    }
+    const SourceAttention& source = layer.source_attention;
+    stream.apply_attention(source.norm, source.output, [&](const Tensor& x, Dropout dropout) {
+      const Tensor attended = context.attend_to_source(i, linear(x, source.query, rows), dropout);
+      return merged ? attended.add(context.mean_of_history(i, linear(x, source.value, rows))) : attended;
+    });
+    stream.end_layer(layer);
+  }
+  return stream.finish(layers_.decoder);
+}
+
+}  // namespace gourmet

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "models/kernels/attention.h"
+#include "models/transformer/layers.h"
+#include "models/transformer/output_layer.h"
+
+namespace gourmet {
+
+/// The most pieces that a model reads or writes in one sentence.
+inline constexpr int kLongestSentence = 2048;
+
+/// A sentence to encode, without its tag and end of sentence.
+struct Source {
+  Tokens tokens;
+  Language target_language;
+  /// Keys the example's dropout.
+  uint64_t key = 0;
+};
+
+/// Sources as the encoder reads them: the target language's tag, the pieces, the end of sentence.
+struct PackedSources {
+  PackedSources(std::span<const Source* const> sources, const Vocabulary& vocabulary, at::Device device);
+
+  Tokens tokens;
+  Rows rows;
+};
+
+/// How a decoder layer sees earlier positions and the source: whole sentences in training, a cache in decoding.
+class DecoderContext {
+ public:
+  virtual ~DecoderContext() = default;
+  /// projections: [rows, 3 * width]
+  virtual Tensor attend_to_history(int layer, const Tensor& projections, Dropout dropout) = 0;
+  virtual Tensor mean_of_history(int layer, const Tensor& values) = 0;
+  virtual Tensor attend_to_source(int layer, const Tensor& queries, Dropout dropout) = 0;
+};
+
+enum class Mode { training, inference };
+
+/// The language-aware Transformer of Zhang et al. (2020), on packed rows. It serves training, validation and decoding.
+class Transformer {
+ public:
+  /// The parameters start at zero: initialise or load them.
+  Transformer(const ModelConfig& config, Vocabulary vocabulary, const Compute& compute);
+
+  const ModelConfig& config() const { return config_; }
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  at::Device device() const { return parameters_.compute().device; }
+  Parameters& parameters() { return parameters_; }
+  const Parameters& parameters() const { return parameters_; }
+  const OutputLayer& output() const { return output_; }
+
+  /// What the decoder attends to: [source tokens, width].
+  Tensor encode(const PackedSources& sources, Mode mode) const;
+  /// One decoder layer's keys and values for that: [source tokens, 2 * width].
+  Tensor source_keys_values(int layer, const Tensor& encoded, const Rows& rows) const;
+  /// The states that predict each row's next token: [rows, width].
+  Tensor decode(const Tokens& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode) const;
+
+ private:
+  ModelConfig config_;
+  Vocabulary vocabulary_;
+  Parameters parameters_;
+  Layers layers_;
+  OutputLayer output_;
+  Tensor sinusoids_;
+};
+
+}  // namespace gourmet

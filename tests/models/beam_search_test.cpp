@@ -1,0 +1,103 @@
+#include "models/search/beam_search.h"
+
+#include <cmath>
+
+#include "common/random.h"
+#include "tests/support/toy_corpus.h"
+
+namespace gourmet::testing {
+namespace {
+
+/// A model of three tokens, one of which ends the sentence, whose every distribution is keyed by the text so far.
+class TreeDecoder : public StepDecoder {
+ public:
+  explicit TreeDecoder(int sentences, Token first_word)
+      : alphabet_{toy_corpus().vocabulary().end_of_sentence(), first_word, 400} {
+    for (int i = 0; i < sentences; ++i) rows_.emplace_back(i);
+  }
+
+  std::vector<Candidate> distribution(RandomKey prefix) const {
+    double total = 0;
+    for (const Token token : alphabet_) total += prefix.with("odds").with(token).uniform();
+    std::vector<Candidate> result;
+    for (const Token token : alphabet_)
+      result.push_back({token, static_cast<float>(std::log(prefix.with("odds").with(token).uniform() / total))});
+    std::ranges::sort(result, std::greater(), &Candidate::log_probability);
+    return result;
+  }
+
+  std::vector<Candidate> step(const Tokens& tokens, const std::vector<bool>& may_end, int count) override {
+    std::vector<Candidate> all;
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      if (tokens[row] >= 0) rows_[row] = rows_[row].with(tokens[row]);
+      std::vector<Candidate> own = distribution(rows_[row]);
+      if (!may_end[row]) std::erase_if(own, [&](const Candidate& c) { return c.token == alphabet_[0]; });
+      own.resize(count, {400, -1e9});
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
+  }
+
+  void keep(std::span<const int> rows) override {
+    std::vector<RandomKey> kept;
+    for (const int row : rows) kept.push_back(rows_[row]);
+    rows_ = kept;
+  }
+
+  /// The best log-probability of finishing, trying every way or, greedily, only the likeliest.
+  double best_completion(RandomKey prefix, int length, int max_length, bool greedy) const {
+    if (length == max_length) return 0;
+    double best = -INFINITY;
+    for (const Candidate& c : distribution(prefix)) {
+      const bool ends = c.token == alphabet_[0];
+      if (ends && length == 0) continue;
+      best = std::max(
+          best, c.log_probability + (ends ? 0 : best_completion(prefix.with(c.token), length + 1, max_length, greedy)));
+      if (greedy) break;
+    }
+    return best;
+  }
+
+ private:
+  Tokens alphabet_;
+  std::vector<RandomKey> rows_;
+};
+
+TEST(BeamSearch, WidthOneIsGreedyAndAWideBeamIsExact) {
+  std::vector<int> max_lengths;
+  for (int i = 0; i < 60; ++i) max_lengths.push_back(1 + i % 5);
+  for (const int width : {1, 32}) {
+    TreeDecoder decoder(60, 401);
+    const auto found =
+        beam_search(decoder, toy_corpus().vocabulary(), max_lengths, {.width = width, .length_penalty = 0});
+    for (int i = 0; i < 60; ++i) {
+      EXPECT_NEAR(found[i].log_probability, decoder.best_completion(RandomKey(i), 0, max_lengths[i], width == 1), 1e-5);
+    }
+  }
+}
+
+TEST(BeamSearch, ALengthPenaltyFavoursLongerTranslations) {
+  const auto total_length = [](double penalty) {
+    TreeDecoder decoder(60, 401);
+    size_t total = 0;
+    for (const Translation& t :
+         beam_search(decoder, toy_corpus().vocabulary(), std::vector(60, 9), {.length_penalty = penalty})) {
+      total += t.tokens.size();
+    }
+    return total;
+  };
+  EXPECT_GT(total_length(4), total_length(0));
+}
+
+TEST(BeamSearch, NoTranslationEndsBlank) {
+  const Vocabulary& vocabulary = toy_corpus().vocabulary();
+  const Token space = vocabulary.encode("\u4e00")[0];
+  ASSERT_TRUE(vocabulary.is_blank(space));
+  TreeDecoder decoder(60, space);
+  for (const Translation& translation : beam_search(decoder, vocabulary, std::vector(60, 40), {.width = 2})) {
+    EXPECT_NE(vocabulary.decode(translation.tokens), "");
+  }
+}
+
+}  // namespace
+}  // namespace gourmet::testing

@@ -1,0 +1,156 @@
+#include "models/kernels/embedding.h"
+#include "models/search/translator.h"
+#include "tests/models/reference.h"
+#include "tests/support/toy_corpus.h"
+
+namespace gourmet::testing {
+namespace {
+
+using Overrides = std::vector<std::string>;
+
+/// One body for every architecture, device and number type.
+class EveryModel : public ::testing::TestWithParam<std::tuple<Overrides, at::DeviceType, at::ScalarType>> {
+ protected:
+  void SetUp() override {
+    const auto& [overrides, device, type] = GetParam();
+    if (device == at::kCUDA && gpu_count() == 0) GTEST_SKIP() << "needs a GPU";
+    exact = type == at::kFloat;
+    model = random_model(overrides, {device, type});
+  }
+
+  bool exact = true;
+  std::unique_ptr<Transformer> model;
+};
+
+TEST_P(EveryModel, MatchesPlainPaddedAtenInValueAndGradient) {
+  const std::vector<Example> examples = random_examples(*model, 24);
+  const Tensor losses = translation_loss(*model, examples, 0.1, Mode::training);
+  const ReferenceModel reference(*model);
+  const Tensor expected = reference.losses(examples, 0.1);
+  expected.sum().backward();
+  EXPECT_LT(relative_error(losses.select(1, 0), expected), exact ? 1e-6 : 1e-2);
+  EXPECT_LT(relative_error(losses.select(1, 1), reference.losses(examples, 0)), exact ? 1e-6 : 1e-2);
+  for (const Parameter* parameter : model->parameters().all()) {
+    // Softmax ignores a shift of all keys, so this gradient is zero and has no relative error.
+    if (parameter->name.ends_with(".key.bias")) continue;
+    EXPECT_LT(relative_error(parameter->gradient, reference.weight(parameter->name).grad()), exact ? 1e-4 : 0.25)
+        << parameter->name;
+  }
+}
+
+TEST_P(EveryModel, CachedDecodingMatchesAFullForwardPass) {
+  std::vector<Source> sources;
+  for (const Example& example : random_examples(*model, 7)) sources.push_back(example.source);
+  const ReferenceModel reference(*model);
+  for (const int width : {1, 3}) {
+    const auto translations =
+        Translator(*model, {.search = {.width = width, .min_length = 11}, .max_length = 11}).translate(sources);
+    for (size_t i = 0; i < sources.size(); ++i) {
+      const Tokens& tokens = translations[i].tokens;
+      ASSERT_EQ(tokens.size(), 11);
+      const Tensor rows =
+          reference.log_probabilities(std::vector<Example>{{sources[i], tokens}})[0].narrow(0, 0, 11).detach();
+      const Tensor picked = rows.gather(1, upload(tokens, at::kCPU).to(at::kLong).unsqueeze(1));
+      EXPECT_NEAR(translations[i].log_probability, picked.sum().item<double>(), exact ? 1e-4 : 0.5);
+      rows.select(1, model->vocabulary().end_of_sentence()).fill_(-INFINITY);
+      if (width == 1 && exact) {
+        EXPECT_LT(relative_error(picked.squeeze(1), rows.amax(1)), 1e-6);
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , EveryModel,
+    ::testing::Combine(
+        ::testing::Values(Overrides{"model.dropout=0"},
+                          Overrides{"model={dropout: 0, norm: post, language_norm: false, language_map: false}",
+                                    "model={language_vocabulary: false, tied_embeddings: false}"},
+                          Overrides{"model={dropout: 0, merged_attention: true, dlcl: true, width: 30, heads: 3}"},
+                          Overrides{"model={dropout: 0, norm: post, merged_attention: true, dlcl: true, width: 144}"}),
+        ::testing::Values(at::kCPU, at::kCUDA), ::testing::Values(at::kFloat, at::kBFloat16)),
+    [](const auto& info) {
+      return fmt::format("{}_{}_{}", info.index / 4, c10::DeviceTypeName(std::get<1>(info.param)),
+                         c10::toString(std::get<2>(info.param)));
+    });
+
+const Overrides kAllDropout{"model={dropout: 0.2, attention_dropout: 0.2, activation_dropout: 0.2}"};
+
+TEST(Dropout, GradientMatchesFiniteDifferences) {
+  const auto model = random_model(kAllDropout);
+  const std::vector<Example> examples = random_examples(*model, 6);
+  const auto loss = [&] {
+    return translation_loss(*model, examples, 0.1, Mode::training).select(1, 0).sum(at::kDouble).item<double>();
+  };
+  loss();
+  const Tensor gradients = model->parameters().gradients().clone();
+  for (const Parameter* parameter : model->parameters().all()) {
+    constexpr double kStep = 3e-3;
+    const Tensor gradient = gradients.narrow(0, parameter->offset, parameter->size()).view(parameter->shape);
+    const auto slope = gradient.norm().item<double>();
+    parameter->value.add_(gradient, kStep / slope);
+    const double above = loss();
+    parameter->value.add_(gradient, -2 * kStep / slope);
+    const double below = loss();
+    parameter->value.add_(gradient, kStep / slope);
+    EXPECT_NEAR((above - below) / (2 * kStep), slope, 0.03 * slope + 0.02) << parameter->name;
+  }
+}
+
+TEST(Dropout, MicroBatchesDoNotChangeTheResult) {
+  const auto model = random_model(kAllDropout);
+  const std::vector<Example> examples = random_examples(*model, 90);
+  const Tensor whole = translation_loss(*model, examples, 0.1, Mode::training);
+  const Tensor expected = model->parameters().gradients().clone();
+  EXPECT_GT(relative_error(translation_loss(*model, examples, 0.1, Mode::inference), whole), 0.01);
+  for (const int tokens : {1, 100, 1000}) {
+    model->parameters().gradients().zero_();
+    std::vector<Tensor> losses;
+    for (const auto batch : micro_batches(examples, tokens))
+      losses.push_back(translation_loss(*model, batch, 0.1, Mode::training));
+    EXPECT_LT(relative_error(at::cat(losses), whole), 1e-6);
+    EXPECT_LT(relative_error(model->parameters().gradients(), expected), 1e-4);
+  }
+}
+
+TEST(Dropout, DropsAtItsRateIndependentlyAtEachSite) {
+  const at::NoGradGuard no_gradients;
+  Parameters parameters;
+  const Parameter& table = parameters.declare("zeros", {1, 256}, {});
+  parameters.allocate({});
+  const Rows rows(std::vector<PackedSentence>{{200, 0, 1}, {200, 0, 2}}, at::kCPU);
+  const auto mask = [&](uint32_t site) {
+    return embed(Tokens(400, 0), table, at::zeros({200, 256}).add(1), {0.3, site}, rows);
+  };
+  const auto mean = [](const Tensor& x) { return x.to(at::kDouble).mean().item<double>(); };
+  const Tensor first = mask(1);
+  EXPECT_NEAR(mean(first.eq(0)), 0.3, 0.005);
+  EXPECT_NEAR(mean(first), 1, 0.01);
+  EXPECT_NEAR(mean(first.mul(mask(2))), 1, 0.015);
+  EXPECT_NEAR(mean(first.mul(first.roll(1, 0))), 1, 0.015);
+  EXPECT_NEAR(mean(first.mul(first.roll(1, 1))), 1, 0.015);
+  EXPECT_NEAR(mean(first.mul(first.roll(200, 0))), 1, 0.02);
+}
+
+TEST(Transformer, DepthScalingDividesTheVarianceByTheRootOfTheLevel) {
+  const auto model = random_model({"model={encoder_layers: 9, width: 64}"});
+  model->parameters().initialize(1);
+  const ReferenceModel named(*model);
+  for (const int level : {1, 4, 9}) {
+    const Tensor& matrix = named.weight(fmt::format("encoder.{}.self_attention.query_key_value.weight", level - 1));
+    EXPECT_NEAR(matrix.var().item<double>() * (64 + 192) / 2 * std::sqrt(level), 1, 0.04);
+  }
+}
+
+TEST(Transformer, EightBitLossesStayCloseToFloat) {
+  const auto exact = random_model({});
+  const std::vector<Example> examples = random_examples(*exact, 24);
+  const double error =
+      relative_error(translation_loss(*random_model({}, {.quantized = true}), examples, 0, Mode::inference),
+                     translation_loss(*exact, examples, 0, Mode::inference));
+  EXPECT_GT(error, 1e-5);
+  EXPECT_LT(error, 1e-2);
+}
+
+}  // namespace
+}  // namespace gourmet::testing

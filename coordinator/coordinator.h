@@ -1,0 +1,54 @@
+#pragma once
+
+#include <stop_token>
+
+#include "common/files.h"
+#include "common/stopwatch.h"
+#include "coordinator/broker.h"
+#include "coordinator/sockets.h"
+
+namespace gourmet {
+
+/// Serves shares to the ranks, and jobs and weights to the pool. It keeps nothing that a checkpoint needs: rank 0 tells
+/// it where the plan stands.
+class Coordinator {
+ public:
+  /// Listens, and writes its address to the run folder. It stays on loopback unless `many_hosts`, Slurm or the
+  /// configuration says that it must not.
+  Coordinator(const Config& config, const Corpus& corpus, bool many_hosts = false);
+
+  /// Returns when the run has finished or on a stop request.
+  void serve(const std::stop_token& stop = {});
+
+ private:
+  struct Dealt {
+    std::vector<Share> shares;
+    int unclaimed;
+  };
+
+  void answer(Received<Request>& request);
+  void start(const Start& start);
+  Share share(const ShareRequest& request);
+  bool wants_weights();
+  void lend(const JobRequest& request, const std::string& worker);
+  void check_corpus(const std::string& fingerprint) const;
+  void publish_address() const;
+
+  const Corpus& corpus_;
+  RunFolder run_;
+  FileLock lock_;
+  ServerSocket socket_;
+  CoordinatorAddress address_;
+
+  Start start_;
+  std::optional<Broker> broker_;
+  std::map<int64_t, Dealt> dealt_;
+
+  /// When each pool worker last called.
+  std::map<uint64_t, Stopwatch> workers_;
+  WeightsHeader weights_header_;
+  zmq::message_t weights_;
+  std::optional<int64_t> weights_asked_at_;
+};
+
+}  // namespace gourmet

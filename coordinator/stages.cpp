@@ -1,0 +1,55 @@
+#include "coordinator/stages.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gourmet {
+namespace {
+
+int64_t steps_left_in_stage(const Config& config, const PlanState& state) {
+  if (state.stage() >= config.stages_size() || state.stage_stopped()) return 0;
+  return std::max<int64_t>(config.stages(state.stage()).steps() - state.stage_step(), 0);
+}
+
+}  // namespace
+
+std::optional<StagePosition> next_position(const Config& config, const PlanState& state) {
+  if (steps_left_in_stage(config, state) > 0) return StagePosition{state.stage(), state.stage_step() + 1};
+  if (state.stage() + 1 < config.stages_size()) return StagePosition{state.stage() + 1, 1};
+  return std::nullopt;
+}
+
+void advance(PlanState& state, StagePosition position) {
+  state.set_step(state.step() + 1);
+  state.set_stage(position.stage);
+  state.set_stage_step(position.stage_step);
+  state.set_stage_stopped(false);
+}
+
+int64_t last_step(const Config& config, const PlanState& state) {
+  int64_t step = state.step() + steps_left_in_stage(config, state);
+  for (int stage = state.stage() + 1; stage < config.stages_size(); ++stage) step += config.stages(stage).steps();
+  return step;
+}
+
+double learning_rate(const Config& config, StagePosition position) {
+  const StageConfig& stage = config.stages(position.stage);
+  const auto step = static_cast<double>(position.stage_step);
+  const auto steps = static_cast<double>(stage.steps());
+  const double warmup = std::max(stage.warmup(), 1);
+  double decay = 1;
+  if (config.train().decay() == TrainConfig::DECAY_LINEAR) {
+    decay = (steps - step + 1) / std::max(config.train().decay_fraction() * steps, 1.0);
+  } else if (config.train().decay() == TrainConfig::DECAY_INVERSE_SQRT) {
+    decay = std::sqrt(warmup / step);
+  }
+  return stage.learning_rate() * std::min({step / warmup, decay, 1.0});
+}
+
+std::string stages_digest(const Config& config) {
+  std::string digest = "steps";
+  for (const StageConfig& stage : config.stages()) digest += " " + std::to_string(stage.steps());
+  return digest;
+}
+
+}  // namespace gourmet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "common/random.h"
+#include "coordinator/messages.pb.h"
+#include "data/corpus.h"
+
+namespace gourmet {
+
+/// What one task of a stage draws from: directions by temperature, and for back-translation a source language.
+class Task {
+ public:
+  /// Throws a UserError if the task names an unknown language or matches no training pair.
+  Task(const TaskConfig& config, const Corpus& corpus, double temperature);
+
+  /// Tasks of one name share their cursors, across stages too.
+  const std::string& name() const { return name_; }
+  double weight() const { return weight_; }
+
+  /// An example that lacks only its sentence and index. A direction of n pairs comes up in proportion to
+  /// n^(1 / temperature).
+  PlannedExample draw(RandomKey key) const;
+
+ private:
+  struct Choice {
+    int direction;
+    /// For back-translation, the languages that the synthetic source may be in.
+    std::vector<Language> synthetic_languages;
+  };
+
+  void choose_back_translations(const TaskConfig& config, const Corpus& corpus);
+
+  std::string name_;
+  double weight_;
+  bool from_target_;
+  std::vector<Choice> choices_;
+  std::vector<double> cumulative_weights_;
+};
+
+}  // namespace gourmet

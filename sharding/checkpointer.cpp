@@ -1,0 +1,85 @@
+#include "sharding/checkpointer.h"
+
+#include <algorithm>
+
+#include "common/log.h"
+
+namespace gourmet {
+
+void Checkpointer::start(CheckpointManifest manifest, std::vector<StateSlice> state) {
+  begin(std::move(manifest), std::move(state), true);
+}
+
+void Checkpointer::save_now(CheckpointManifest manifest, std::vector<StateSlice> state) {
+  begin(std::move(manifest), std::move(state), false);
+  commit();
+  finish_commit();
+}
+
+void Checkpointer::begin(CheckpointManifest manifest, std::vector<StateSlice> state, bool copy) {
+  commit();
+  finish_commit();
+  manifest_ = std::move(manifest);
+  const fs::path draft = draft_path(checkpoint_path(run_, manifest_.plan().step()));
+  world_.together([&] {
+    if (world_.leads()) fs::create_directories(draft);
+    for (StateSlice& slice : state) slice.values = slice.values.to(at::kCPU, at::kFloat, false, copy);
+  });
+  shard_ = std::async(std::launch::async, [this, draft, state = std::move(state)] {
+    return write_shard(draft, world_.rank(), state, vocabulary_);
+  });
+}
+
+bool Checkpointer::busy() const {
+  return shard_.valid() && shard_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+}
+
+void Checkpointer::commit() {
+  if (!shard_.valid()) return;
+  ShardEntry entry;
+  world_.together([&] { entry = shard_.get(); });
+  for (const std::string& bytes : world_.gather(entry.SerializeAsString()))
+    manifest_.add_shards()->ParseFromString(bytes);
+  if (!world_.leads()) return;
+  commit_ = std::async(std::launch::async, [this] {
+    commit_checkpoint(checkpoint_path(run_, manifest_.plan().step()), manifest_);
+    prune_checkpoints(run_, manifest_, manifest_.config().checkpoint().keep());
+  });
+}
+
+void Checkpointer::finish_commit() {
+  world_.together([&] {
+    if (commit_.valid()) commit_.get();
+  });
+}
+
+std::optional<Checkpoint> find_resume_point(const World& world, const RunFolder& run) {
+  const std::vector<fs::path> paths = world.leads() ? list_checkpoints(run) : std::vector<fs::path>();
+  for (size_t i = 0;; ++i) {
+    const fs::path path = world.broadcast(i < paths.size() ? paths[i].string() : "");
+    if (path.empty()) {
+      world.together([&] {
+        if (i > 0) {
+          throw UserError("every checkpoint in {} is damaged; restore one, or delete that folder to start again",
+                          run.checkpoints());
+        }
+      });
+      return std::nullopt;
+    }
+    Checkpoint checkpoint;
+    std::string damage;
+    world.together([&] {
+      try {
+        checkpoint = Checkpoint::open(path);
+        checkpoint.verify(world.rank(), world.size());
+      } catch (const DamagedCheckpoint& error) {
+        damage = error.what();
+      }
+    });
+    for (const std::string& found : world.gather(damage)) damage = damage.empty() ? found : damage;
+    if (world.broadcast(damage).empty()) return checkpoint;
+    if (world.leads()) log::warn("{}; falling back to the checkpoint before", damage);
+  }
+}
+
+}  // namespace gourmet

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <future>
+
+#include "sharding/checkpoint_folder.h"
+#include "sharding/checkpoint_shard.h"
+#include "sharding/world.h"
+
+namespace gourmet {
+
+/// Saves a run's checkpoints while training goes on. All ranks call `start` and `commit` together.
+class Checkpointer {
+ public:
+  Checkpointer(const World& world, RunFolder run, std::string vocabulary)
+      : world_(world), run_(std::move(run)), vocabulary_(std::move(vocabulary)) {}
+
+  /// Copies the state and writes it in the background. Only rank 0's manifest counts.
+  void start(CheckpointManifest manifest, std::vector<StateSlice> state);
+  /// Whether this rank is still writing.
+  bool busy() const;
+  /// Waits for the shards of a started checkpoint, if any; rank 0 then names it and prunes, in the background.
+  void commit();
+  /// Returns when the checkpoint is on disk. It makes no copy of state that is on the host.
+  void save_now(CheckpointManifest manifest, std::vector<StateSlice> state);
+
+ private:
+  void begin(CheckpointManifest manifest, std::vector<StateSlice> state, bool copy);
+  void finish_commit();
+
+  const World& world_;
+  RunFolder run_;
+  std::string vocabulary_;
+  CheckpointManifest manifest_;
+  std::future<ShardEntry> shard_;
+  std::future<void> commit_;
+};
+
+/// The newest checkpoint whose shards are all intact, checked by all ranks together; nothing if the run has none at
+/// all.
+std::optional<Checkpoint> find_resume_point(const World& world, const RunFolder& run);
+
+}  // namespace gourmet

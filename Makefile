@@ -19,7 +19,7 @@ test: all
 demo: all
 	@"$(BUILD)/bin/gourmet" demo --out "$(BUILD)/demo" $${CORPUS:+--corpus "$$CORPUS"}
 
-lint: .deps/lint/.ready
+lint: .deps/lint/.ready .deps/$(FLAVOUR)/.ready
 	@PATH="$(CURDIR)/.deps/lint/bin:$$PATH" scripts/lint "$(BUILD)" "$(ENVIRONMENT)"
 
 format: .deps/lint/.ready

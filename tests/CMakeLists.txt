@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC gourmet_common GTest::gmock_main)
+target_link_libraries(test_support PUBLIC gourmet_data GTest::gmock_main)
 target_compile_definitions(test_support PRIVATE GOURMET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 GOURMET_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
@@ -19,3 +19,4 @@ foreach(folder common data evaluation coordinator models sharding launch)
   target_link_libraries(${folder}_tests PRIVATE test_support gourmet_${folder})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endforeach()
+add_dependencies(launch_tests programs)

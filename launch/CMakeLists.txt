@@ -1,0 +1,16 @@
+gourmet_library(launch gourmet_worker CLI11::CLI11 ICU::i18n)
+# CLI11's code is compiled once, in cli11.cpp, and not in every sub-command.
+target_compile_definitions(gourmet_launch PUBLIC CLI11_COMPILE PRIVATE GOURMET_VERSION="${PROJECT_VERSION}")
+target_compile_options(gourmet_launch PRIVATE -O0)
+target_precompile_headers(gourmet_launch PRIVATE commands/commands.h ${PROJECT_SOURCE_DIR}/models/compute.h
+                          <nlohmann/json.hpp>)
+
+foreach(program gourmet gourmet-worker gourmet-coordinator)
+  add_executable(${program} programs/${program}.cpp)
+  target_link_libraries(${program} PRIVATE gourmet_launch)
+endforeach()
+add_custom_target(programs DEPENDS gourmet gourmet-worker gourmet-coordinator)
+
+# The launcher that matches the MPI library, beside the programs: `gourmet train` uses it, and users can.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${MPIEXEC_EXECUTABLE} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpirun SYMBOLIC)

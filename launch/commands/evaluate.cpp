@@ -1,0 +1,50 @@
+#include <nlohmann/json.hpp>
+
+#include "common/log.h"
+#include "launch/commands/commands.h"
+#include "launch/model_arguments.h"
+#include "worker/assessment.h"
+
+namespace gourmet::commands {
+namespace {
+
+struct Arguments {
+  ModelArguments model;
+  std::string corpus;
+  std::string split = "test";
+  int64_t sentences = INT64_MAX;
+  bool json = false;
+};
+
+void evaluate(const Arguments& arguments) {
+  const Corpus corpus(arguments.corpus);
+  const Split split = arguments.split == "dev" ? Split::dev : Split::test;
+  const std::unique_ptr<Transformer> model = arguments.model.load();
+  Assessment assessment(corpus, split, model->vocabulary(), arguments.sentences);
+  if (assessment.empty()) {
+    throw UserError("{} has no {} set in the model's languages; prepare one, or choose another --split",
+                    arguments.corpus, arguments.split);
+  }
+  const Hypotheses hypotheses = assessment.translate(*model, arguments.model.search);
+  const Report report = assessment.score({&hypotheses, 1});
+  if (const size_t unknown = corpus.directions(split).size() - report.directions.size()) {
+    log::warn("{} directions are left out: the model does not know their languages", unknown);
+  }
+  fmt::print("{}", arguments.json ? to_json(report).dump() + "\n" : to_table(report));
+}
+
+}  // namespace
+
+void add_evaluate(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand("evaluate", "Score a model on every direction of a corpus");
+  arguments->model.add_to(command);
+  command.add_option("CORPUS", arguments->corpus, "What `gourmet prepare` wrote")->required();
+  command.add_option("--split", arguments->split)->check(CLI::IsMember({"dev", "test"}))->capture_default_str();
+  command.add_option("--sentences", arguments->sentences, "Only the first so many of each direction")
+      ->check(CLI::PositiveNumber);
+  command.add_flag("--json", arguments->json, "Print JSON instead of a table");
+  command.callback([arguments] { evaluate(*arguments); });
+}
+
+}  // namespace gourmet::commands

@@ -1,0 +1,51 @@
+#include "launch/local_run.h"
+
+#include <list>
+
+#include "common/log.h"
+#include "common/process.h"
+#include "models/compute.h"
+#include "worker/run_setup.h"
+
+namespace gourmet {
+
+void train_locally(RunArguments run, int ranks, int pool) {
+  // Checked here, a mistake is reported once, before anything starts.
+  const Config config = RunSetup(run.file, run.overrides).config;
+  const int gpus = config.device() == Config::DEVICE_CPU ? 0 : gpu_count();
+  if (ranks == 0) ranks = std::max(gpus - pool, 1);
+  if (gpus > 0 && ranks > gpus)
+    throw UserError("{} ranks need as many GPUs, but this host has {}; lower --ranks", ranks, gpus);
+  if (pool > 0) {
+    // In 8 bits, making a synthetic source costs about a sixth of training on it and on a real pair.
+    const int pool_threads =
+        config.pool().has_threads() ? config.pool().threads() : std::max(available_cores() / (6 * pool), 1);
+    run.overrides.push_back(fmt::format("pool.threads={}", pool_threads));
+    if (!config.has_threads()) {
+      run.overrides.push_back(
+          fmt::format("threads={}", std::max((available_cores() - pool * pool_threads) / ranks, 1)));
+    }
+  }
+  const std::string worker = program_folder() / "gourmet-worker";
+  const auto with_run = [&](std::vector<std::string> command) {
+    // An absolute path cannot be taken for an option, or for mpirun's `:`.
+    command.push_back(fs::absolute(run.file));
+    command.insert(command.end(), run.overrides.begin(), run.overrides.end());
+    return command;
+  };
+
+  if (log::on_terminal()) setenv(log::kTerminalVariable, "1", 1);
+  Process trainers(
+      with_run({program_folder() / "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--stdin",
+                "none", "--host", fmt::format("localhost:{}", ranks), "-n", std::to_string(ranks), worker}));
+  std::list<Process> pool_workers;
+  for (int i = 0; i < pool; ++i)
+    pool_workers.emplace_back(with_run({worker, "--backtranslate", "--gpu", std::to_string(ranks + i)}));
+  if (const int status = trainers.wait()) {
+    if (status != 1)
+      log::write(log::Level::error, fmt::format("the ranks ended with status {}; the same command resumes", status));
+    throw CLI::RuntimeError(status);
+  }
+}
+
+}  // namespace gourmet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "models/search/translator.h"
+
+namespace gourmet {
+
+/// MODEL, and how to run and search it.
+struct ModelArguments {
+  std::string path;
+  std::string device = "auto";
+  std::string precision = "auto";
+  int threads = 0;
+  SearchOptions search;
+
+  void add_to(CLI::App& app);
+  std::unique_ptr<Transformer> load() const;
+};
+
+}  // namespace gourmet

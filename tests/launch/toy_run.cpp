@@ -1,0 +1,78 @@
+#include "tests/launch/toy_run.h"
+
+#include <thread>
+
+#include "common/stopwatch.h"
+#include "tests/support/toy_config.h"
+
+namespace gourmet::testing {
+
+Outcome gourmet(Arguments arguments, std::string_view input) {
+  arguments.insert(arguments.begin(), program("gourmet"));
+  return run(arguments, input);
+}
+
+ToyRun::ToyRun(Arguments overrides) : config_(write_toy_config(scratch)), overrides_(std::move(overrides)) {}
+
+Arguments ToyRun::command(Arguments start, const Arguments& more) const {
+  start.push_back(config_);
+  start.insert(start.end(), overrides_.begin(), overrides_.end());
+  start.insert(start.end(), more.begin(), more.end());
+  return start;
+}
+
+Arguments ToyRun::mpirun(int ranks, const Arguments& more) const {
+  return command({program("mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n",
+                  std::to_string(ranks), program("gourmet-worker")},
+                 more);
+}
+
+std::string ToyRun::train(int ranks, const Arguments& more) const {
+  const Outcome outcome = run(mpirun(ranks, more));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.err;
+}
+
+std::unique_ptr<Process> ToyRun::start(const Arguments& command) const {
+  return std::make_unique<Process>(command, Redirections{"/dev/null", "/dev/null", scratch / "errors"});
+}
+
+std::vector<nlohmann::json> ToyRun::metrics(bool validations) const {
+  std::vector<nlohmann::json> lines;
+  if (!fs::exists(folder() / "metrics.jsonl")) return lines;
+  const std::string text = read_file(folder() / "metrics.jsonl");
+  for (const std::string& line : lines_of(text.substr(0, text.rfind('\n') + 1))) {
+    if ((line.find("\"validation\"") != std::string::npos) == validations) lines.push_back(nlohmann::json::parse(line));
+  }
+  return lines;
+}
+
+std::vector<double> ToyRun::column(const std::string& key) const {
+  std::vector<double> values;
+  for (const nlohmann::json& line : metrics()) values.push_back(line.at(key));
+  return values;
+}
+
+void ToyRun::wait_until(const std::function<bool(const nlohmann::json&)>& done) const {
+  for (const Stopwatch waiting; waiting.seconds() < 100; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    if (!fs::exists(folder() / "metrics.jsonl")) continue;
+    const std::vector<std::string> lines = lines_of(read_file(folder() / "metrics.jsonl"));
+    if (!lines.empty() && nlohmann::json::accept(lines.back()) && done(nlohmann::json::parse(lines.back()))) return;
+  }
+  throw std::runtime_error("the run did not get there: " + errors());
+}
+
+std::vector<pid_t> children_of(const Process& process) {
+  std::vector<pid_t> children;
+  for (const std::string& line : lines_of(run({"pgrep", "-P", std::to_string(process.id())}).out))
+    children.push_back(std::stoi(line));
+  return children;
+}
+
+int occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+}  // namespace gourmet::testing

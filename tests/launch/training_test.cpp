@@ -1,0 +1,183 @@
+#include <csignal>
+
+#include "tests/launch/toy_run.h"
+
+namespace gourmet::testing {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::HasSubstr;
+using ::testing::Pointwise;
+
+const std::string kRobtStage = "stages.1={steps: 10, tasks: [{kind: translate}, {kind: robt}]}";
+
+std::vector<std::string> checkpoint_names(const ToyRun& run) {
+  std::vector<std::string> names;
+  for (const fs::path& path : fs::directory_iterator(run.folder() / "checkpoints")) names.push_back(path.filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+/// Starts the run and kills one rank with SIGKILL once it has passed a step.
+void crash(const ToyRun& run, int ranks, int step) {
+  const auto job = run.start(run.mpirun(ranks));
+  run.wait_until([&](const nlohmann::json& line) { return line["step"] >= step; });
+  kill(children_of(*job).at(ranks - 1), SIGKILL);
+  ASSERT_NE(job->wait(), 0);
+}
+
+TEST(Training, OneTwoAndThreeRanksAgreeWithDropoutOn) {
+  for (const std::string optimizer : {"train.optimizer=muon", "train.optimizer=adamw"}) {
+    const Arguments options{optimizer, "model={attention_dropout: 0.1, activation_dropout: 0.1}",
+                            "validation.every=20"};
+    const ToyRun one(options);
+    one.train(1);
+    ASSERT_EQ(one.metrics().size(), 20);
+    for (const int ranks : {2, 3}) {
+      const ToyRun several(options);
+      several.train(ranks, {"train.micro_batch_tokens=70"});
+      EXPECT_THAT(several.column("loss"), Pointwise(DoubleNear(2e-4), one.column("loss")));
+      EXPECT_EQ(several.column("target_tokens"), one.column("target_tokens"));
+      EXPECT_NEAR(several.metrics(true).at(0)["validation"]["loss"], one.metrics(true).at(0)["validation"]["loss"],
+                  2e-4);
+    }
+  }
+}
+
+TEST(Training, RanksWithEmptySharesAndTwoThreadsAgreeToo) {
+  const Arguments options{"train.batch_tokens=1", "stages.0.steps=8", "validation={every: 8, sentences: 1}"};
+  const ToyRun one(options);
+  const ToyRun three(options);
+  one.train(1, {"threads=2"});
+  three.train(3);
+  EXPECT_THAT(three.column("loss"), Pointwise(DoubleNear(1e-3), one.column("loss")));
+}
+
+TEST(Resume, AfterSigkillRepeatsAnUnbrokenRunBitForBit) {
+  const Arguments options{"stages.0.steps=300", kRobtStage, "checkpoint.every=7", "validation.every=50",
+                          "train.average_steps=20"};
+  const ToyRun unbroken(options);
+  unbroken.train(2);
+  const ToyRun broken(options);
+  crash(broken, 2, 40);
+  crash(broken, 2, 170);
+  EXPECT_THAT(broken.train(2), HasSubstr("resuming at step"));
+  EXPECT_EQ(broken.column("step"), unbroken.column("step"));
+  EXPECT_EQ(broken.column("loss"), unbroken.column("loss"));
+  EXPECT_EQ(broken.metrics(true), unbroken.metrics(true));
+}
+
+TEST(Resume, AfterSigkillOnOtherRanksAgreesToRounding) {
+  const Arguments options{"stages.0.steps=300", "checkpoint.every=5", "train.learning_rate=2e-4"};
+  const ToyRun unbroken(options);
+  unbroken.train(2);
+  for (const int ranks : {1, 3}) {
+    const ToyRun broken(options);
+    crash(broken, 2, 150);
+    EXPECT_THAT(broken.train(ranks), HasSubstr("resuming at step"));
+    EXPECT_THAT(broken.column("loss"), Pointwise(DoubleNear(1e-3), unbroken.column("loss")));
+  }
+}
+
+TEST(Resume, FallsBackFromADamagedCheckpointAndSaysSo) {
+  const ToyRun run({"checkpoint={every: 5, keep: 2}", "precision=bf16"});
+  run.train(2);
+  EXPECT_THAT(checkpoint_names(run), ::testing::ElementsAre("step-00000015", "step-00000020"));
+  const std::vector<double> losses = run.column("loss");
+  EXPECT_EQ(gourmet({"checkpoint", "verify", run.folder()}).status, 0);
+
+  fs::resize_file(run.folder() / "checkpoints/step-00000020/rank-1.h5", 1000);
+  const Outcome verdict = gourmet({"checkpoint", "verify", run.folder()});
+  EXPECT_NE(verdict.status, 0);
+  EXPECT_THAT(verdict.out, HasSubstr("rank-1.h5 has 1000 bytes"));
+
+  const std::string messages = run.train(2);
+  EXPECT_EQ(occurrences(messages, "falling back"), 1);
+  EXPECT_THAT(messages, HasSubstr("resuming at step 15"));
+  EXPECT_EQ(run.column("loss"), losses);
+  EXPECT_EQ(gourmet({"checkpoint", "verify", run.folder()}).status, 0);
+}
+
+TEST(Stages, OneAppendedToAFinishedRunContinuesIt) {
+  const ToyRun at_once({kRobtStage});
+  at_once.train(1);
+  const ToyRun in_turn;
+  in_turn.train(1);
+  EXPECT_THAT(in_turn.train(1), HasSubstr("has finished"));
+  in_turn.train(1, {kRobtStage});
+  EXPECT_EQ(in_turn.column("loss"), at_once.column("loss"));
+  EXPECT_GT(in_turn.column("synthetic_tokens").back(), 500);
+}
+
+TEST(Stages, PatienceEndsAStageAndTheBestCheckpointStays) {
+  // At a rate of zero, no validation beats the first.
+  const ToyRun run({"stages=[{steps: 1000, patience: 2, learning_rate: 0}, {steps: 3}]", "validation.every=4",
+                    "checkpoint={every: 1, keep: 1}"});
+  EXPECT_THAT(run.train(2), HasSubstr("stops early"));
+  EXPECT_EQ(run.column("step").size(), 15);
+  EXPECT_EQ(run.metrics().back()["stage"], "stage-2");
+  EXPECT_THAT(checkpoint_names(run), ::testing::ElementsAre("step-00000004", "step-00000012", "step-00000015"));
+}
+
+TEST(Training, DivergenceStopsTheRunAndIsNeverSaved) {
+  const ToyRun run({"stages.1={steps: 100, learning_rate: 1e30}", "checkpoint.every=5"});
+  const Outcome outcome = testing::run(run.mpirun(2));
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_EQ(occurrences(outcome.err, "has diverged"), 1) << outcome.err;
+  EXPECT_EQ(checkpoint_names(run).back(), "step-00000020");
+}
+
+TEST(Training, AStandaloneCoordinatorServesTheSamePlanAndThenExits) {
+  const ToyRun hosted;
+  hosted.train(2);
+  const ToyRun apart;
+  const auto coordinator = apart.start(apart.command({program("gourmet-coordinator")}));
+  while (coordinator->running() && !fs::exists(apart.folder() / "coordinator.json")) usleep(10000);
+  apart.train(2);
+  EXPECT_EQ(coordinator->wait(), 0) << apart.errors();
+  EXPECT_EQ(apart.column("loss"), hosted.column("loss"));
+}
+
+TEST(Pool, WorkersComeAndGoWithoutChangingProgressOrTheRatio) {
+  const Arguments options{"stages.0={steps: 100000, tasks: [{kind: translate}, {kind: robt}]}", "pool.threads=1"};
+  const ToyRun run(options);
+  const Arguments worker = run.command({program("gourmet-worker"), "--backtranslate"});
+  const auto pool_grows = [&] {
+    const double before = run.column("pool_tokens").back();
+    run.wait_until([&](const nlohmann::json& line) { return line["pool_tokens"] > before + 2000; });
+  };
+  const auto steps_go_by = [&](int steps) {
+    const double before = run.column("step").back();
+    run.wait_until([&](const nlohmann::json& line) { return line["step"] > before + steps; });
+  };
+
+  auto job = run.start(run.mpirun(2));
+  run.wait_until([](const nlohmann::json& line) { return line["step"] > 5; });
+  EXPECT_EQ(run.column("pool_tokens").back(), 0);
+  const auto first = run.start(worker);
+  pool_grows();
+  first->signal(SIGKILL);
+  steps_go_by(40);
+  const double when_dead = run.column("pool_tokens").back();
+  steps_go_by(10);
+  EXPECT_EQ(run.column("pool_tokens").back(), when_dead);
+  const auto second = run.start(worker);
+  pool_grows();
+  job.reset();
+
+  const ToyRun alone(options);
+  alone.train(1, {fmt::format("stages.0.steps={}", run.metrics().size())});
+  for (const char* key : {"step", "target_tokens", "synthetic_tokens"})
+    EXPECT_EQ(run.column(key), alone.column(key)) << key;
+}
+
+TEST(Pool, AWorkerWaitsForTheRunAndLeavesWithIt) {
+  const ToyRun run({"stages.0={steps: 300, tasks: [{kind: robt}]}", "pool.threads=1"});
+  const auto worker = run.start(run.command({program("gourmet-worker"), "--backtranslate"}));
+  run.train(1);
+  EXPECT_EQ(worker->wait(), 0) << run.errors();
+  EXPECT_GT(run.column("pool_tokens").back(), 0);
+}
+
+}  // namespace
+}  // namespace gourmet::testing

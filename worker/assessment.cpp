@@ -1,0 +1,144 @@
+#include "worker/assessment.h"
+
+#include <algorithm>
+
+#include "evaluation/metrics.h"
+#include "models/objectives/translation.h"
+
+namespace gourmet {
+namespace {
+
+/// Each language's first training sentences or, where it has none, its held-out ones.
+std::vector<std::vector<std::string>> language_samples(const Corpus& corpus) {
+  constexpr int64_t kSentences = 2000;
+  std::vector<std::vector<std::string>> samples(corpus.vocabulary().languages().size());
+  for (const Split split : kSplits) {
+    std::vector<int64_t> sources(samples.size());
+    for (const Direction& direction : corpus.directions(split)) {
+      if (samples[direction.target()].empty()) ++sources[direction.target()];
+    }
+    for (const Direction& direction : corpus.directions(split)) {
+      if (sources[direction.target()] == 0) continue;
+      const int64_t count = std::min(kSentences / sources[direction.target()] + 1, direction.size());
+      for (int64_t i = 0; i < count; ++i) {
+        samples[direction.target()].push_back(
+            corpus.vocabulary().decode(direction.target_tokens(i * direction.size() / count)));
+      }
+    }
+  }
+  return samples;
+}
+
+void add_losses(const Transformer& model, std::span<const Example> examples, int64_t batch_tokens,
+                Hypotheses& hypotheses) {
+  auto sentence = hypotheses.mutable_sentences()->begin();
+  for (const std::span<const Example> batch : micro_batches(examples, batch_tokens)) {
+    const auto losses = download<float>(translation_loss(model, batch, 0, Mode::inference).select(1, 1));
+    auto next = losses.begin();
+    for (const Example& example : batch) {
+      sentence->set_tokens(example.target_rows());
+      sentence->set_loss(std::accumulate(next, next + example.target_rows(), 0.0));
+      next += example.target_rows();
+      ++sentence;
+    }
+  }
+}
+
+}  // namespace
+
+Assessment::Assessment(const Corpus& corpus, Split split, const Vocabulary& model_vocabulary, int64_t sentences)
+    : corpus_(corpus) {
+  const std::vector<std::string>& codes = corpus.vocabulary().languages();
+  const auto known = [&](Language language) {
+    return std::ranges::binary_search(model_vocabulary.languages(), codes[language]);
+  };
+  for (const Direction& direction : corpus.directions(split)) {
+    if (!known(direction.source()) || !known(direction.target())) continue;
+    directions_.push_back(
+        {direction, model_vocabulary.language(codes[direction.target()]), std::min(sentences, direction.size())});
+  }
+}
+
+Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& search, int64_t loss_batch_tokens,
+                                 int rank, int ranks) const {
+  const Vocabulary& vocabulary = model.vocabulary();
+  const bool same_pieces = vocabulary.sentencepiece_model() == corpus_.vocabulary().sentencepiece_model();
+  const auto for_model = [&](Tokens tokens) {
+    if (!same_pieces) tokens = vocabulary.encode(corpus_.vocabulary().decode(tokens));
+    tokens.resize(std::min<size_t>(tokens.size(), kLongestSentence));
+    return tokens;
+  };
+  Hypotheses hypotheses;
+  std::vector<Source> sources;
+  std::vector<Example> examples;
+  int64_t turn = 0;
+  for (int d = 0; d < std::ssize(directions_); ++d) {
+    const Chosen& chosen = directions_[d];
+    for (int64_t i = 0; i < chosen.sentences; ++i) {
+      if (turn++ % ranks != rank) continue;
+      Hypotheses::Sentence& sentence = *hypotheses.add_sentences();
+      sentence.set_direction(d);
+      sentence.set_index(i);
+      sources.push_back({for_model(chosen.direction.source_tokens(i)), chosen.model_target});
+      if (loss_batch_tokens > 0)
+        examples.push_back(make_example(model, sources.back(), for_model(chosen.direction.target_tokens(i))));
+    }
+  }
+  const std::vector<Translation> translations = Translator(model, {search}).translate(sources);
+  for (int i = 0; i < hypotheses.sentences_size(); ++i) {
+    hypotheses.mutable_sentences(i)->set_text(vocabulary.decode(translations[i].tokens));
+  }
+  add_losses(model, examples, loss_batch_tokens, hypotheses);
+  return hypotheses;
+}
+
+const LanguageIdentifier& Assessment::identifier() {
+  if (!identifier_) identifier_.emplace(language_samples(corpus_));
+  return *identifier_;
+}
+
+Report Assessment::score(std::span<const Hypotheses> parts) {
+  std::vector<std::vector<const Hypotheses::Sentence*>> sorted;
+  for (const Chosen& chosen : directions_) sorted.emplace_back(chosen.sentences);
+  for (const Hypotheses& part : parts) {
+    for (const auto& sentence : part.sentences()) sorted[sentence.direction()][sentence.index()] = &sentence;
+  }
+
+  const Vocabulary& vocabulary = corpus_.vocabulary();
+  Report report;
+  for (size_t d = 0; d < directions_.size(); ++d) {
+    const Direction& direction = directions_[d].direction;
+    DirectionScores& scores = report.directions.emplace_back();
+    scores.source = vocabulary.languages()[direction.source()];
+    scores.target = vocabulary.languages()[direction.target()];
+    scores.supervised = corpus_.supervised(direction.source(), direction.target());
+    scores.sentences = directions_[d].sentences;
+
+    std::vector<std::string> hypotheses;
+    std::vector<std::string> references;
+    int64_t tokens = 0;
+    for (const Hypotheses::Sentence* sentence : sorted[d]) {
+      hypotheses.push_back(sentence->text());
+      references.push_back(vocabulary.decode(direction.target_tokens(sentence->index())));
+      scores.loss += sentence->loss();
+      tokens += sentence->tokens();
+    }
+    const auto percent_on_target = [&](Lines lines) {
+      const auto hits =
+          std::ranges::count(lines, direction.target(), [&](const auto& line) { return identifier().identify(line); });
+      return 100.0 * static_cast<double>(hits) / static_cast<double>(lines.size());
+    };
+    const Score bleu_score = bleu(hypotheses, references, tokenizer_for(scores.target));
+    scores.loss /= static_cast<double>(std::max<int64_t>(tokens, 1));
+    scores.bleu = bleu_score.value;
+    scores.bleu_signature = bleu_score.signature;
+    scores.chrf = chrf(hypotheses, references).value;
+    scores.chrf_plus_plus = chrf(hypotheses, references, 2).value;
+    scores.ter = ter(hypotheses, references).value;
+    scores.on_target = percent_on_target(hypotheses);
+    scores.references_on_target = percent_on_target(references);
+  }
+  return report;
+}
+
+}  // namespace gourmet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "data/corpus.h"
+#include "evaluation/language_identifier.h"
+#include "models/search/translator.h"
+#include "worker/assessment.pb.h"
+#include "worker/report.h"
+
+namespace gourmet {
+
+/// Translates and scores a dev or test set. It goes through text, so the model's vocabulary need not be the corpus's.
+class Assessment {
+ public:
+  /// Takes the first `sentences` of each direction whose languages the model knows.
+  Assessment(const Corpus& corpus, Split split, const Vocabulary& model_vocabulary, int64_t sentences);
+
+  bool empty() const { return directions_.empty(); }
+
+  /// Part `rank` of `ranks`, which may be empty. A positive `loss_batch_tokens` also gets each sentence's loss.
+  Hypotheses translate(const Transformer& model, const SearchOptions& search, int64_t loss_batch_tokens = 0,
+                       int rank = 0, int ranks = 1) const;
+  /// From all the parts.
+  Report score(std::span<const Hypotheses> parts);
+
+ private:
+  struct Chosen {
+    Direction direction;
+    Language model_target;
+    int64_t sentences;
+  };
+
+  const LanguageIdentifier& identifier();
+
+  const Corpus& corpus_;
+  std::vector<Chosen> directions_;
+  std::optional<LanguageIdentifier> identifier_;
+};
+
+}  // namespace gourmet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <thread>
+
+#include "coordinator/coordinator.h"
+#include "models/transformer/transformer.h"
+#include "sharding/world.h"
+
+namespace gourmet {
+
+/// A rank's line to the coordinator, which rank 0 hosts on a thread unless one is already running.
+class Feed {
+ public:
+  Feed(const World& world, const Config& config, const Corpus& corpus);
+
+  /// Has the plan go on from rank 0's `state`. All ranks call it together.
+  void start(const PlanState& state);
+  /// This rank's share of the next step. With `more`, the one after is asked for at once.
+  Share next(bool more);
+  /// Rank 0 sends the weights that `step` steps have made, for the pool.
+  void publish(const Transformer& model, int64_t step);
+  /// Rank 0 lets the coordinator and the pool go.
+  void finish();
+
+ private:
+  void ask();
+
+  const World& world_;
+  const Config& config_;
+  const Corpus& corpus_;
+  RunFolder run_;
+  std::optional<Coordinator> hosted_;
+  std::jthread hosting_;
+  std::optional<ClientSocket> shares_;
+  /// Apart, so that no request waits behind the weights.
+  std::optional<ClientSocket> weights_;
+  ShareRequest wanted_;
+};
+
+}  // namespace gourmet

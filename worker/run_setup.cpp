@@ -1,0 +1,33 @@
+#include "worker/run_setup.h"
+
+#include "common/config.h"
+#include "coordinator/batch_plan.h"
+
+namespace gourmet {
+
+RunSetup::RunSetup(const fs::path& file, const std::vector<std::string>& overrides)
+    : config(load_config(file, overrides)), corpus(config.corpus()), run(config.run()) {
+  if (run.root() == config.corpus())
+    throw UserError("'run' and 'corpus' are both {}; give the run a folder of its own", run.root());
+  resolve_defaults(config, corpus.training_tokens());
+  const BatchPlan checks_the_tasks(config, corpus);
+}
+
+void RunSetup::check_resumes(const Checkpoint& checkpoint) const {
+  const Config& before = checkpoint.manifest.config();
+  const std::string fine_tune = fmt::format("set 'run' to a new folder and add `init: {}`", run.root());
+  if (checkpoint.manifest.corpus_fingerprint() != corpus.fingerprint()) {
+    throw UserError(
+        "{} is not the corpus that {} was trained on; to resume, restore it; to fine-tune on this one, "
+        "prepare it with the old corpus as --vocab, {}",
+        config.corpus(), run.root(), fine_tune);
+  }
+  if (const std::string difference = structural_difference(before.model(), config.model()); !difference.empty()) {
+    throw UserError("{} in {}; restore the value, or set 'run' to a new folder", difference, run.root());
+  }
+  if (before.train().optimizer() != config.train().optimizer()) {
+    throw UserError("{} was trained with another train.optimizer; restore it, or {}", run.root(), fine_tune);
+  }
+}
+
+}  // namespace gourmet

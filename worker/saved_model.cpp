@@ -1,0 +1,100 @@
+#include "worker/saved_model.h"
+
+#include <algorithm>
+
+#include "common/config.h"
+#include "common/log.h"
+#include "sharding/checkpoint_shard.h"
+
+namespace gourmet {
+namespace {
+
+std::vector<StateSlice> whole_parameters(const Transformer& model, Slot slot) {
+  std::vector<StateSlice> slices;
+  for (const Parameter* p : model.parameters().all()) slices.push_back({slot, p->name, 0, p->value.view(-1)});
+  return slices;
+}
+
+}  // namespace
+
+Checkpoint find_checkpoint(const fs::path& model) {
+  if (is_checkpoint(model)) {
+    Checkpoint checkpoint = Checkpoint::open(model);
+    checkpoint.verify();
+    return checkpoint;
+  }
+  const RunFolder run(model);
+  for (const fs::path& path : list_checkpoints(run)) {
+    try {
+      Checkpoint checkpoint = Checkpoint::open(path);
+      const CheckpointManifest& manifest = checkpoint.manifest;
+      const fs::path best = checkpoint_path(run, manifest.best().step());
+      if (manifest.config().stages(manifest.plan().stage()).patience() > 0 && fs::exists(best)) {
+        checkpoint = Checkpoint::open(best);
+      }
+      checkpoint.verify();
+      return checkpoint;
+    } catch (const DamagedCheckpoint& error) {
+      log::warn("{}; falling back to the checkpoint before", error.what());
+    }
+  }
+  throw UserError("there is no intact checkpoint in {}; give a run folder that has saved one, or a checkpoint's folder",
+                  model);
+}
+
+std::unique_ptr<Transformer> load_model(const Checkpoint& checkpoint, const Compute& compute) {
+  const CheckpointManifest& manifest = checkpoint.manifest;
+  auto model = std::make_unique<Transformer>(manifest.config().model(),
+                                             Vocabulary::parse(read_vocabulary(checkpoint.folder, manifest)), compute);
+  read_slices(checkpoint.folder, manifest,
+              whole_parameters(*model, checkpoint.has_average() ? Slot::average : Slot::weights));
+  model->parameters().refresh();
+  return model;
+}
+
+void inherit_weights(Transformer& model, const Checkpoint& parent) {
+  const std::string difference = structural_difference(parent.manifest.config().model(), model.config());
+  if (!difference.empty()) throw UserError("init: {} in {}; use the same value", difference, parent.folder);
+  const std::unique_ptr<Transformer> source = load_model(parent, {});
+  if (source->vocabulary().sentencepiece_model() != model.vocabulary().sentencepiece_model()) {
+    throw UserError("init: {} has another vocabulary; prepare the corpus with `--vocab {}`", parent.folder,
+                    parent.manifest.config().corpus());
+  }
+  const std::vector<std::string>& old_codes = source->vocabulary().languages();
+  const std::vector<std::string>& new_codes = model.vocabulary().languages();
+  for (size_t i = 0; i < model.parameters().all().size(); ++i) {
+    const Tensor& from = source->parameters().all()[i]->value;
+    const Parameter& to = *model.parameters().all()[i];
+    const int64_t shared_rows = to.first_language_row < 0 ? to.shape[0] : to.first_language_row;
+    to.value.narrow(0, 0, shared_rows).copy_(from.narrow(0, 0, shared_rows));
+    for (int64_t row = shared_rows; row < to.shape[0]; ++row) {
+      const auto old = std::ranges::find(old_codes, new_codes[row - shared_rows]);
+      if (old != old_codes.end()) to.value[row].copy_(from[shared_rows + (old - old_codes.begin())]);
+    }
+  }
+}
+
+void average_checkpoints(std::span<const Checkpoint> checkpoints, const fs::path& out) {
+  if (fs::exists(out) && !is_checkpoint(out))
+    throw UserError("{} exists and is no checkpoint; choose another --out", out);
+  if (fs::exists(out) && Checkpoint::open(out).manifest.totals().updates() > 0) {
+    throw UserError("{} is a training checkpoint; choose another --out", out);
+  }
+  for (const Checkpoint& checkpoint : checkpoints) checkpoint.verify();
+  const std::unique_ptr<Transformer> mean = load_model(checkpoints.front(), {});
+  const Tensor& values = mean->parameters().values();
+  for (const Checkpoint& checkpoint : checkpoints.subspan(1))
+    values.add_(load_model(checkpoint, {})->parameters().values());
+  values.div_(std::ssize(checkpoints));
+
+  CheckpointManifest manifest;
+  *manifest.mutable_config() = checkpoints.front().manifest.config();
+  manifest.mutable_config()->mutable_train()->clear_average_steps();
+  *manifest.mutable_plan() = checkpoints.front().manifest.plan();
+  fs::create_directories(draft_path(out));
+  *manifest.add_shards() =
+      write_shard(draft_path(out), 0, whole_parameters(*mean, Slot::weights), mean->vocabulary().serialize());
+  commit_checkpoint(out, manifest);
+}
+
+}  // namespace gourmet

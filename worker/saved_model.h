@@ -1,0 +1,21 @@
+#pragma once
+
+#include "models/transformer/transformer.h"
+#include "sharding/checkpoint_folder.h"
+
+namespace gourmet {
+
+/// The verified checkpoint that a user means by a path. In a run folder that is the newest intact one or, if its stage
+/// has a patience, the stage's best.
+Checkpoint find_checkpoint(const fs::path& model);
+
+/// With the averaged weights, if the checkpoint has them.
+std::unique_ptr<Transformer> load_model(const Checkpoint& checkpoint, const Compute& compute);
+
+/// Starts a model from another's weights. Languages are matched by code; new ones keep their first values.
+void inherit_weights(Transformer& model, const Checkpoint& parent);
+
+/// Writes the mean of the checkpoints' weights as a checkpoint that translates, but cannot resume.
+void average_checkpoints(std::span<const Checkpoint> checkpoints, const fs::path& out);
+
+}  // namespace gourmet

@@ -1,0 +1,266 @@
+#include "worker/trainer.h"
+
+#include <cmath>
+
+#include "common/config.h"
+#include "common/log.h"
+#include "common/progress.h"
+#include "coordinator/stages.h"
+#include "sharding/checkpointer.h"
+#include "worker/feed.h"
+#include "worker/learner.h"
+#include "worker/metrics_file.h"
+#include "worker/run_setup.h"
+#include "worker/saved_model.h"
+#include "worker/share_examples.h"
+#include "worker/validator.h"
+
+namespace gourmet {
+namespace {
+
+/// So many non-finite steps in a row end the run.
+constexpr int kMostSkippedSteps = 10;
+
+class Trainer {
+ public:
+  explicit Trainer(const World& world) : world_(world) {}
+
+  void run(const fs::path& file, const std::vector<std::string>& overrides) {
+    open(file, overrides);
+    if (!next_position(config(), plan())) {
+      log::info("{} has finished its {} steps; append a stage to train on", setup_->run.root(), plan().step());
+      return;
+    }
+    build_model();
+    connect();
+    train();
+  }
+
+  /// For the message, if this rank fails.
+  std::string phase() const { return fmt::format("{} at step {}", phase_, plan().step()); }
+
+ private:
+  const Config& config() const { return setup_->config; }
+  const PlanState& plan() const { return state_.plan(); }
+  Totals& totals() { return *state_.mutable_totals(); }
+
+  void open(const fs::path& file, const std::vector<std::string>& overrides) {
+    world_.together([&] { setup_.emplace(file, overrides); });
+    const RunFolder& run = setup_->run;
+    world_.together([&] {
+      compute_ = choose_compute(config().device(), config().precision(), config().model().width(), world_.local_rank());
+      start_compute(config().has_threads() ? config().threads() : world_.cores());
+      if (!world_.leads()) return;
+      fs::create_directories(run.root());
+      lock_.emplace(run.trainer_lock(),
+                    fmt::format("another job is training in {}; stop it, or set 'run' to a new folder", run.root()));
+    });
+    resumed_ = find_resume_point(world_, run);
+    if (resumed_) {
+      world_.together([&] { setup_->check_resumes(*resumed_); });
+      state_ = resumed_->manifest;
+      state_.clear_shards();
+    }
+    *state_.mutable_config() = config();
+    state_.set_corpus_fingerprint(setup_->corpus.fingerprint());
+  }
+
+  void build_model() {
+    world_.together([&] {
+      model_.emplace(config().model(), setup_->corpus.vocabulary(), compute_);
+      validator_.emplace(world_, config(), setup_->corpus, *model_);
+      for (const StageConfig& stage : config().stages()) {
+        if (stage.patience() > 0 && !validator_->enabled()) {
+          throw UserError("stage '{}' has a patience, but the corpus has no dev set; add one or remove the patience",
+                          stage.name());
+        }
+      }
+      if (resumed_) return;
+      model_->parameters().initialize(config().seed());
+      if (config().has_init()) inherit_weights(*model_, find_checkpoint(config().init()));
+    });
+    learner_.emplace(world_, config().train(), *model_);
+    if (resumed_) learner_->restore(*resumed_);
+    learner_->fit_micro_batches(setup_->corpus.max_length());
+  }
+
+  /// Nothing in an existing run has been changed before this.
+  void connect() {
+    const RunFolder& run = setup_->run;
+    world_.together([&] {
+      feed_.emplace(world_, config(), setup_->corpus);
+      checkpointer_.emplace(world_, run, world_.leads() ? model_->vocabulary().serialize() : "");
+      if (!world_.leads()) return;
+      remove_drafts(run);
+      write_file_atomically(run.config(), to_yaml(config()));
+      metrics_.emplace(run.metrics(), state_.metrics_bytes());
+      log::attach_file(run.log());
+    });
+    log::info("{} {}: {:.1f}M parameters, {} languages; ranks {}, threads each {} ({})",
+              resumed_ ? fmt::format("resuming at step {} in", plan().step()) : "starting", run.root(),
+              static_cast<double>(model_->parameters().count()) / 1e6, model_->vocabulary().languages().size(),
+              world_.size(), compute_threads(), compute_.describe());
+    feed_->start(plan());
+  }
+
+  void train() {
+    const double seconds_before = totals().seconds();
+    const int64_t tokens_before = totals().target_tokens();
+    const Stopwatch clock;
+    const auto speed = [&] { return static_cast<double>(totals().target_tokens() - tokens_before) / clock.seconds(); };
+    Progress progress("training", last_step(config(), plan()), plan().step());
+    while (const std::optional<StagePosition> position = next_position(config(), plan())) {
+      const StageConfig& stage = config().stages(position->stage);
+      if (position->stage_step == 1) {
+        state_.clear_best();
+        log::info("stage {}: {} steps", stage.name(), stage.steps());
+      }
+      const StepResult result = step(*position);
+      totals().set_seconds(seconds_before + clock.seconds());
+      const bool ends_stage = position->stage_step == stage.steps();
+      if (metrics_ && (ends_stage || plan().step() % config().log().every() == 0)) {
+        metrics_->add_step(plan().step(), stage.name(), result, totals(), pool_workers_);
+      }
+      progress.update(plan().step(),
+                      fmt::format("step {}  loss {:.3f}  {:.0f} tokens/s", plan().step(), result.loss, speed()));
+      validate_and_save(stage, ends_stage);
+    }
+    feed_->finish();
+    log::info("finished at step {} after {}, {:.0f} target tokens a second", plan().step(),
+              format_duration(clock.seconds()), speed());
+  }
+
+  StepResult step(StagePosition position) {
+    phase_ = "getting its batch";
+    advance(*state_.mutable_plan(), position);
+    Share share = feed_->next(next_position(config(), plan()).has_value());
+    if (world_.leads()) *state_.mutable_plan() = share.plan_after();
+    if (share.wants_weights()) feed_->publish(*model_, plan().step() - 1);
+    pool_workers_ = share.pool_workers();
+    const ShareExamples batch(std::move(share), setup_->corpus, *model_, config().seed());
+
+    phase_ = "computing gradients";
+    const double operations_before = matrix_operations();
+    const Learner::Sums own = learner_->compute_gradients(batch.examples);
+    const Totals& counts = batch.counts;
+    const auto real = [](int64_t count) { return static_cast<double>(count); };
+    std::array sums{own.loss,
+                    own.cross_entropy,
+                    own.squared_gradient_norm,
+                    real(counts.target_tokens()),
+                    real(counts.source_tokens()),
+                    real(counts.synthetic_tokens()),
+                    real(counts.pool_tokens()),
+                    matrix_operations() - operations_before,
+                    real(checkpointer_->busy() ? 1 : 0)};
+    world_.sum(sums);
+    const auto [loss, cross_entropy, squared_norm, tokens, source_tokens, synthetic_tokens, pool_tokens, flops,
+                writing] = sums;
+    totals().set_target_tokens(totals().target_tokens() + std::llround(tokens));
+    totals().set_source_tokens(totals().source_tokens() + std::llround(source_tokens));
+    totals().set_synthetic_tokens(totals().synthetic_tokens() + std::llround(synthetic_tokens));
+    totals().set_pool_tokens(totals().pool_tokens() + std::llround(pool_tokens));
+    totals().set_flops(totals().flops() + flops);
+    if (writing == 0) checkpointer_->commit();
+
+    phase_ = "updating the weights";
+    const StepResult result{loss / tokens, cross_entropy / tokens, std::sqrt(squared_norm) / tokens,
+                            learning_rate(config(), position)};
+    if (std::isfinite(result.loss + result.gradient_norm)) {
+      const double limit = config().train().clip_norm();
+      const double clipping = limit > 0 && result.gradient_norm > limit ? limit / result.gradient_norm : 1;
+      totals().set_skipped_in_a_row(0);
+      totals().set_updates(totals().updates() + 1);
+      learner_->update(result.learning_rate, clipping / tokens, totals().updates());
+    } else {
+      skip_step();
+    }
+    return result;
+  }
+
+  void skip_step() {
+    totals().set_skipped_in_a_row(totals().skipped_in_a_row() + 1);
+    if (world_.leads()) log::warn("step {} is skipped: its loss or gradient is not finite", plan().step());
+    if (totals().skipped_in_a_row() >= kMostSkippedSteps) stop_diverged();
+  }
+
+  void stop_diverged() {
+    checkpointer_->commit();
+    world_.together([&] {
+      throw UserError(
+          "training has diverged by step {}; lower the learning rate and start again, which resumes from the "
+          "last checkpoint",
+          plan().step());
+    });
+  }
+
+  void validate_and_save(const StageConfig& stage, bool ends_stage) {
+    const int64_t step = plan().step();
+    bool stops_early = false;
+    if (validator_->enabled() && (ends_stage || step % config().validation().every() == 0)) {
+      phase_ = "validating";
+      learner_->with_average([&] {
+        const Report report = validator_->validate(step, learner_->micro_batch_tokens(), *state_.mutable_best());
+        if (metrics_) metrics_->add_validation(step, report);
+      });
+      stops_early = !ends_stage && stage.patience() > 0 && state_.best().validations_since() >= stage.patience();
+    }
+    if (stops_early) {
+      log::info("stage {} stops early: its best validation was at step {}", stage.name(), state_.best().step());
+      state_.mutable_plan()->set_stage_stopped(true);
+    }
+    state_.set_ends_stage(ends_stage || stops_early);
+    if (state_.ends_stage() || state_.best().step() == step || step % config().checkpoint().every() == 0) save();
+    if (stops_early && next_position(config(), plan())) feed_->start(plan());
+  }
+
+  void save() {
+    phase_ = "saving";
+    // Weights whose last loss was not finite may be past saving, and must not push out a good checkpoint.
+    const bool last = !next_position(config(), plan());
+    if (totals().skipped_in_a_row() > 0 && !last) return;
+    if (totals().skipped_in_a_row() > 1 || !std::isfinite(model_->parameters().values().sum(at::kFloat).item<float>()))
+      stop_diverged();
+    if (metrics_) state_.set_metrics_bytes(metrics_->bytes());
+    last ? checkpointer_->save_now(state_, learner_->state()) : checkpointer_->start(state_, learner_->state());
+  }
+
+  const World& world_;
+  const char* phase_ = "starting";
+  std::optional<RunSetup> setup_;
+  std::optional<FileLock> lock_;
+  std::optional<Checkpoint> resumed_;
+  /// All but the tensors of the next checkpoint. Only rank 0 has the plan's cursors.
+  CheckpointManifest state_;
+  Compute compute_;
+  std::optional<Transformer> model_;
+  std::optional<Learner> learner_;
+  std::optional<Validator> validator_;
+  std::optional<Feed> feed_;
+  std::optional<Checkpointer> checkpointer_;
+  std::optional<MetricsFile> metrics_;
+  int pool_workers_ = 0;
+};
+
+}  // namespace
+
+int run_trainer(const fs::path& file, const std::vector<std::string>& overrides) {
+  try {
+    const World world;
+    if (!world.leads()) log::silence_info();
+    Trainer trainer(world);
+    try {
+      trainer.run(file, overrides);
+    } catch (const AllRanksFailed&) {
+      throw;
+    } catch (const std::exception& error) {
+      log::failure(error, fmt::format("rank {} failed while {}: ", world.rank(), trainer.phase()));
+      World::abort();
+    }
+  } catch (const AllRanksFailed&) {
+    return 1;
+  }
+  return 0;
+}
+
+}  // namespace gourmet

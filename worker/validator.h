@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sharding/checkpoint.pb.h"
+#include "sharding/world.h"
+#include "worker/assessment.h"
+
+namespace gourmet {
+
+/// Scores the model on the dev sets, with each rank translating a part.
+class Validator {
+ public:
+  Validator(const World& world, const Config& config, const Corpus& corpus, const Transformer& model);
+
+  bool enabled() const { return config_.every() > 0 && !assessment_.empty(); }
+
+  /// All ranks call it together, and get the same `best`. Only rank 0 gets the report.
+  Report validate(int64_t step, int64_t micro_batch_tokens, BestValidation& best);
+
+ private:
+  const World& world_;
+  const ValidationConfig& config_;
+  const Transformer& model_;
+  Assessment assessment_;
+};
+
+}  // namespace gourmet

@@ -12,6 +12,11 @@ struct NoFileLocking {
   static void apply(hid_t properties) { H5Pset_file_locking(properties, false, true); }
 };
 
+/// So that the same content gives the same bytes.
+struct NoTimes {
+  static void apply(hid_t properties) { H5Pset_obj_track_times(properties, false); }
+};
+
 }  // namespace
 
 void with_hdf5(const std::filesystem::path& path, Hdf5Mode mode, const std::function<void(HighFive::File&)>& use) {
@@ -22,11 +27,13 @@ void with_hdf5(const std::filesystem::path& path, Hdf5Mode mode, const std::func
   try {
     HighFive::FileAccessProps access;
     access.add(NoFileLocking{});
+    HighFive::FileCreateProps creation;
+    creation.add(NoTimes{});
     File file(path.string(),
               mode == Hdf5Mode::read     ? File::ReadOnly
               : mode == Hdf5Mode::create ? File::Truncate
                                          : File::ReadWrite,
-              access);
+              creation, access);
     use(file);
     // A failure on closing would go unreported.
     if (mode != Hdf5Mode::read) file.flush();

@@ -1,4 +1,9 @@
-gourmet_library(models gourmet_data torch DNNL::dnnl OpenMP::OpenMP_CXX)
+gourmet_library(models gourmet_data torch OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# oneDNN is opened at run time: see kernels/onednn.h.
+target_include_directories(gourmet_models SYSTEM PRIVATE $<TARGET_PROPERTY:DNNL::dnnl,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_options(gourmet_models INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:DNNL::dnnl>")
+set_source_files_properties(kernels/onednn.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_DEFINITIONS GOURMET_ONEDNN_LIBRARY="$<TARGET_SONAME_FILE_NAME:DNNL::dnnl>")
 target_precompile_headers(gourmet_models PRIVATE tensor.h ${PROJECT_BINARY_DIR}/generated/common/config.pb.h)
 # Without these two promises, which change no result, the compiler will not vectorise a square root or a select.
 set_source_files_properties(kernels/cpu_loops.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON

@@ -1,9 +1,9 @@
 #include "models/kernels/matrix.h"
 
 #include <ATen/core/LegacyTypeDispatch.h>
-#include <dnnl.h>
 
 #include "models/kernels/launch.h"
+#include "models/kernels/onednn.h"
 
 namespace gourmet {
 namespace {
@@ -33,7 +33,7 @@ void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float ke
   if (a.is_cpu() && a.scalar_type() == at::kFloat) {
     const Operand left = operand(a);
     const Operand right = operand(b);
-    TORCH_CHECK(dnnl_sgemm(left.order, right.order, m, n, k, scale, data<float>(a), left.leading, data<float>(b),
+    TORCH_CHECK(OneDnn::get().sgemm(left.order, right.order, m, n, k, scale, data<float>(a), left.leading, data<float>(b),
                            right.leading, keep, data<float>(out), out.stride(0)) == dnnl_success);
     return;
   }
@@ -73,7 +73,7 @@ Tensor Matrix::project(const Tensor& x) const {
   kernels::launch(kernels::QuantizeInputs{data<float>(x), inputs, data<uint8_t>(bytes), data<float>(ranges)}, rows, x);
   Tensor out = at::empty({rows, outputs}, x.options());
   const int32_t no_offset = 0;
-  TORCH_CHECK(dnnl_gemm_u8s8s32('N', 'T', 'F', rows, outputs, inputs, 1, data<uint8_t>(bytes), inputs, 0,
+  TORCH_CHECK(OneDnn::get().gemm_u8s8s32('N', 'T', 'F', rows, outputs, inputs, 1, data<uint8_t>(bytes), inputs, 0,
                                 data<int8_t>(quantized), inputs, 0, 0, data<int32_t>(out), outputs,
                                 &no_offset) == dnnl_success);
   kernels::launch(kernels::Dequantize{data<uint32_t>(out), outputs, data<float>(ranges), data<float>(scales),

@@ -1,0 +1,19 @@
+#include "models/kernels/onednn.h"
+
+#include <dlfcn.h>
+
+#include "common/errors.h"
+
+namespace gourmet {
+
+const OneDnn& OneDnn::get() {
+  static const OneDnn functions = [] {
+    void* library = dlopen(GOURMET_ONEDNN_LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+    if (library == nullptr) throw UserError("cannot load oneDNN: {}; add its folder to LD_LIBRARY_PATH", dlerror());
+    return OneDnn{reinterpret_cast<decltype(sgemm)>(dlsym(library, "dnnl_sgemm")),
+                  reinterpret_cast<decltype(gemm_u8s8s32)>(dlsym(library, "dnnl_gemm_u8s8s32"))};
+  }();
+  return functions;
+}
+
+}  // namespace gourmet

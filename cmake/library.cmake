@@ -21,6 +21,6 @@ function(gourmet_library name)
     protobuf_generate(TARGET gourmet_${name} PROTOS ${schemas} IMPORT_DIRS ${PROJECT_SOURCE_DIR}
                       PROTOC_OUT_DIR ${PROJECT_BINARY_DIR}/generated OUT_VAR generated)
     target_sources(gourmet_${name} PRIVATE ${generated})
-    set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-O1;-w" SKIP_UNITY_BUILD_INCLUSION ON)
+    set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-O1;-w")
   endif()
 endfunction()

@@ -3,10 +3,11 @@
 #include <ATen/Parallel.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
-#include <malloc.h>
+
 #include <omp.h>
 
 #include "common/errors.h"
+#include "models/host_memory.h"
 
 namespace gourmet {
 namespace {
@@ -64,9 +65,7 @@ int available_cores() { return omp_get_num_procs(); }
 int compute_threads() { return omp_get_max_threads(); }
 
 void start_compute(int threads) {
-  // Each step frees and takes the same tensors. Handed back to the system, they would be faulted in again every time.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+  tune_host_memory();
   at::set_num_threads(threads);
   omp_set_num_threads(threads);
 }

@@ -54,8 +54,9 @@ void Optimizer::step_muon(const Owned& owned, double learning_rate, double gradi
                                 static_cast<float>(gradient_scale), static_cast<float>(config_.momentum())},
       owned.gradient);
   const double size = 0.2 * std::sqrt(static_cast<double>(std::max(shape[0], shape[1])));
-  owned.weights.mul_(1 - learning_rate * config_.weight_decay())
-      .add_(orthogonalize(owned.gradient.view(shape)).view(-1), -learning_rate * size);
+  add_orthogonalized(owned.weights.view(shape), owned.gradient.view(shape),
+                     static_cast<float>(1 - learning_rate * config_.weight_decay()),
+                     static_cast<float>(-learning_rate * size));
 }
 
 void Optimizer::step_adam(const Owned& owned, double learning_rate, double gradient_scale, int64_t update) const {

@@ -22,52 +22,70 @@ constexpr std::array<Quintic, 3> kSteps{{
     {2.83124F, -2.04365F, 0.43274F},
 }};
 
+constexpr int64_t kCpuBlock = 128;
+
+bool small_and_square(int64_t rows, int64_t columns) { return rows == columns && rows <= 2 * kCpuBlock; }
+
+/// out <- keep * out + scale * a b, where the result is known to be symmetric: a CPU computes the upper blocks only.
+void symmetric_product_into(const Tensor& out, const Tensor& a, const Tensor& b, float keep = 0, float scale = 1) {
+  const int64_t size = out.size(0);
+  const int64_t block = out.is_cpu() ? kCpuBlock : size;
+  for (int64_t top = 0; top < size; top += block) {
+    const int64_t bottom = std::min(top + block, size);
+    const Tensor strip = out.slice(0, top, bottom);
+    multiply_into(strip.slice(1, top), a.slice(0, top, bottom), b.slice(1, top), keep, scale);
+    if (top > 0) strip.slice(1, 0, top).copy_(out.slice(0, 0, top).slice(1, top, bottom).t());
+  }
+}
+
+Tensor symmetric_product(const Tensor& a, const Tensor& b) {
+  Tensor out = at::empty({a.size(0), a.size(0)}, a.options());
+  symmetric_product_into(out, a, b);
+  return out;
+}
+
 /// a I + b G + c G^2
 Tensor polynomial(const Tensor& gram, const Quintic& step) {
   Tensor result = gram.clone();
-  multiply_into(result, gram, gram, step.b, step.c);
+  symmetric_product_into(result, gram, gram, step.b, step.c);
   result.diagonal().add_(step.a);
   return result;
 }
 
 }  // namespace
 
-// With X wide and G = X X^T, a step is X <- P X for P = polynomial(G). An oblong X is better left alone until the end:
-// G <- P G P, and the P's multiply up, all in the small dimension. That needs fp32, so a GPU takes the plain way in
-// bf16.
-Tensor orthogonalize(const Tensor& matrix) {
+// With X wide and G = X X^T, a step is X <- P X for P = polynomial(G). A CPU leaves X alone until the end: G <- P G P,
+// and the P's multiply up. All of these are small, symmetric and commute. That needs fp32, so a GPU takes the plain
+// way.
+void add_orthogonalized(const Tensor& weights, const Tensor& matrix, float keep, float scale) {
   const bool tall = matrix.size(0) > matrix.size(1);
-  const bool in_small_dimension = matrix.is_cpu() && matrix.size(0) != matrix.size(1);
-  const auto gram_of = [&](const Tensor& x) { return tall ? multiply(x.t(), x) : multiply(x, x.t()); };
-  const auto apply = [&](const Tensor& p, const Tensor& x) { return tall ? multiply(x, p) : multiply(p, x); };
+  // A small square matrix gains nothing by it.
+  const bool deferred = matrix.is_cpu() && !small_and_square(matrix.size(0), matrix.size(1));
+  const auto gram_of = [&](const Tensor& x) {
+    return tall ? symmetric_product(x.t(), x) : symmetric_product(x, x.t());
+  };
 
-  // Divided first by its own norm, so that no square underflows; then by sqrt(|G|), a tighter bound on the largest
-  // singular value.
-  Tensor x = matrix.div(matrix.norm().add_(1e-20));
-  if (!x.is_cpu()) x = x.to(at::kBFloat16);
+  // X is to be divided by sqrt(|G|), a bound on its largest singular value; the first P does that on its way.
+  Tensor x = matrix.is_cpu() ? matrix : matrix.to(at::kBFloat16);
   Tensor gram = gram_of(x);
-  const Tensor bound = gram.norm().add_(1e-20);
+  const Tensor bound = gram.norm().add_(1e-18);
   gram.div_(bound);
-  x.div_(bound.sqrt());
-
-  Tensor pending;
-  for (size_t i = 0; i < kSteps.size(); ++i) {
-    const Tensor p = polynomial(gram, kSteps.at(i));
-    if (in_small_dimension) {
-      pending = i == 0 ? p : multiply(p, pending);
-    } else {
-      x = apply(p, x);
-    }
-    if (i + 1 < kSteps.size()) gram = in_small_dimension ? multiply(p, multiply(gram, p)) : gram_of(x);
+  Tensor p = polynomial(gram, kSteps[0]);
+  Tensor pending = p.div(bound.sqrt());
+  for (const Quintic& step : std::span(kSteps).subspan(1)) {
+    if (!deferred) x = tall ? multiply(x, pending) : multiply(pending, x);
+    gram = deferred ? symmetric_product(p, symmetric_product(gram, p)) : gram_of(x);
+    p = polynomial(gram, step);
+    pending = deferred ? symmetric_product(p, pending) : p;
   }
-  return in_small_dimension ? apply(pending, x) : x;
+  multiply_into(weights, tall ? x : pending, tall ? pending : x, keep, scale);
 }
 
 double orthogonalization_work(int64_t rows, int64_t columns) {
   const auto small = static_cast<double>(std::min(rows, columns));
   const auto large = static_cast<double>(std::max(rows, columns));
   const double steps = kSteps.size();
-  return small * small * (rows == columns ? 3 * steps * small : (4 * steps - 3) * small + 2 * large);
+  return small * small * (small_and_square(rows, columns) ? 3 * steps * small : (4 * steps - 3) * small + 2 * large);
 }
 
 }  // namespace gourmet

@@ -65,7 +65,7 @@ Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& 
   const bool same_pieces = vocabulary.sentencepiece_model() == corpus_.vocabulary().sentencepiece_model();
   const auto for_model = [&](Tokens tokens) {
     if (!same_pieces) tokens = vocabulary.encode(corpus_.vocabulary().decode(tokens));
-    tokens.resize(std::min<size_t>(tokens.size(), kLongestSentence));
+    tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
     return tokens;
   };
   Hypotheses hypotheses;

@@ -8,7 +8,7 @@ BackTranslator::BackTranslator(const Transformer& model, const Corpus& corpus)
     : corpus_(corpus),
       translator_(
           model,
-          {.search = {.width = 1}, .length_ratio = 2, .max_length = std::min(corpus.max_length(), kLongestSentence)}) {}
+          {.search = {.width = 1}, .length_ratio = 2, .max_length = std::min(corpus.max_length(), kMostPositions)}) {}
 
 int64_t BackTranslator::complete(google::protobuf::RepeatedPtrField<PlannedExample>& examples) {
   std::vector<PlannedExample*> awaiting;

@@ -14,7 +14,7 @@ struct Arguments {
   ModelArguments model;
   std::string to;
   std::string from;
-  int max_length = kLongestSentence;
+  int max_length = kMostPositions;
   bool stats = false;
 };
 
@@ -63,7 +63,7 @@ void add_translate(CLI::App& app) {
   command.add_option("--to", arguments->to, "Target language")->required();
   command.add_option("--from", arguments->from, "Source language; only checked, since the model does not need it");
   arguments->model.add_to(command);
-  const CLI::Range lengths(1, kLongestSentence);
+  const CLI::Range lengths(1, kMostPositions);
   command.add_option("--min-length", arguments->model.search.min_length, "Fewest pieces in a translation")
       ->check(lengths);
   command.add_option("--max-length", arguments->max_length, "Most pieces in a translation")->check(lengths);

@@ -8,8 +8,6 @@ namespace {
 
 using namespace kernels;
 
-int padded(int count) { return (count + kWeightPadding - 1) / kWeightPadding * kWeightPadding; }
-
 /// The queries are the first columns of the first input, and the keys and values the last columns of the last.
 template <class T>
 std::array<Tile<T>, 3> split_projections(const Tensors& inputs, int width) {
@@ -69,8 +67,7 @@ AttentionPattern::AttentionPattern(const Rows& query_rows, const Rows& key_rows,
     : queries(query_rows), keys(key_rows), heads(head_count), causal(is_causal) {
   std::vector<int32_t> offsets{0};
   for (int64_t i = 0; i < queries.sentences(); ++i) {
-    weights_per_head += int64_t{queries.sentence_offsets[i + 1] - queries.sentence_offsets[i]} *
-                        padded(keys.sentence_offsets[i + 1] - keys.sentence_offsets[i]);
+    weights_per_head += WeightLayout{keys.length(i), queries.length(i)}.size();
     offsets.push_back(static_cast<int32_t>(weights_per_head));
   }
   TORCH_CHECK(weights_per_head <= INT32_MAX, "the micro-batch is too large");
@@ -90,10 +87,10 @@ Tensor cached_attention(const Tensor& queries, const Tensor& cache, const CacheS
   const int64_t rows = queries.size(0);
   const auto head_width = static_cast<int>(queries.size(1) / heads);
   Tensor out = at::empty(queries.sizes(), queries.options());
-  const Tensor scratch = float_scratch({rows, heads * (padded(spans.longest) + head_width)}, out);
+  const Tensor scratch = float_scratch({rows, queries.size(1) + WeightLayout{spans.longest, heads}.size()}, out);
   with_type_of(out, [&]<class T>() {
     launch(AttendCached<T>{tile<T>(queries), data<T>(cache), data<int32_t>(spans.spans), data<int32_t>(spans.lookup),
-                           heads, head_width, padded(spans.longest), data<float>(scratch), data<T>(out)},
+                           heads, head_width, tile<float>(scratch), data<T>(out)},
            rows, cache);
   });
   return out;

@@ -67,12 +67,45 @@ struct CpuTeam {
     }
     const int padded = (columns + kLanes - 1) / kLanes * kLanes;
     float* copy = scratch(int64_t{rows} * padded);
+    if constexpr (std::is_same_v<B, float>) {
+      if (b.row_stride == 1 && rows % kLanes == 0) {
+        for (int j = 0; j < padded; j += kLanes) {
+          for (int p = 0; p < rows; p += kLanes)
+            transpose_square(b.from(p, j), columns - j, {copy + p * padded + j, padded});
+        }
+        return {copy, padded};
+      }
+    }
     for (int j = 0; j < padded; ++j) {
       const B* source = &b(0, smaller(j, columns - 1));
 #pragma GCC unroll 8
       for (int p = 0; p < rows; ++p) copy[p * padded + j] = get(source[p * b.row_stride]);
     }
     return {copy, padded};
+  }
+
+  /// Copies eight contiguous columns, of which the last is repeated past `columns`, into eight contiguous rows.
+  static void transpose_square(Tile<float> from, int columns, Tile<float> to) {
+    Vector a[kLanes];
+    Vector b[kLanes];
+#pragma GCC unroll 8
+    for (int j = 0; j < kLanes; ++j) std::memcpy(&a[j], &from(0, smaller(j, columns - 1)), sizeof(Vector));
+#pragma GCC unroll 4
+    for (int j = 0; j < kLanes; j += 2) {
+      b[j] = __builtin_shufflevector(a[j], a[j + 1], 0, 8, 1, 9, 4, 12, 5, 13);
+      b[j + 1] = __builtin_shufflevector(a[j], a[j + 1], 2, 10, 3, 11, 6, 14, 7, 15);
+    }
+#pragma GCC unroll 4
+    for (int pair = 0; pair < kLanes / 2; ++pair) {
+      const int j = pair / 2 * 4 + pair % 2;
+      a[2 * pair] = __builtin_shufflevector(b[j], b[j + 2], 0, 1, 8, 9, 4, 5, 12, 13);
+      a[2 * pair + 1] = __builtin_shufflevector(b[j], b[j + 2], 2, 3, 10, 11, 6, 7, 14, 15);
+    }
+#pragma GCC unroll 4
+    for (int p = 0; p < kLanes / 2; ++p) {
+      store(&to(p, 0), __builtin_shufflevector(a[p], a[p + 4], 0, 1, 2, 3, 8, 9, 10, 11), kLanes);
+      store(&to(p + 4, 0), __builtin_shufflevector(a[p], a[p + 4], 4, 5, 6, 7, 12, 13, 14, 15), kLanes);
+    }
   }
 
   [[gnu::noinline]] static float* scratch(size_t size) {
@@ -114,7 +147,10 @@ struct CpuTeam {
     if (std::is_same_v<C, float> && count >= kLanes) {
       std::memcpy(to, &values, sizeof values);
     } else {
-      for (int i = 0; i < smaller(count, kLanes); ++i) put(to[i], values[i]);
+#pragma GCC unroll 8
+      for (int i = 0; i < kLanes; ++i) {
+        if (i < count) put(to[i], values[i]);
+      }
     }
   }
 };

@@ -33,15 +33,16 @@ void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float ke
   if (a.is_cpu() && a.scalar_type() == at::kFloat) {
     const Operand left = operand(a);
     const Operand right = operand(b);
-    TORCH_CHECK(OneDnn::get().sgemm(left.order, right.order, m, n, k, scale, data<float>(a), left.leading, data<float>(b),
-                           right.leading, keep, data<float>(out), out.stride(0)) == dnnl_success);
+    TORCH_CHECK(OneDnn::get().sgemm(left.order, right.order, m, n, k, scale, data<float>(a), left.leading,
+                                    data<float>(b), right.leading, keep, data<float>(out),
+                                    out.stride(0)) == dnnl_success);
     return;
   }
   const at::AutoDispatchBelowADInplaceOrView unrecorded;
   if (out.scalar_type() == a.scalar_type()) {
     out.addmm_(a, b, keep, scale);
   } else {
-    TORCH_INTERNAL_ASSERT(keep == 1);
+    if (keep != 1) out.mul_(keep);
     out.add_(a.mm(b), scale);
   }
 }
@@ -74,8 +75,8 @@ Tensor Matrix::project(const Tensor& x) const {
   Tensor out = at::empty({rows, outputs}, x.options());
   const int32_t no_offset = 0;
   TORCH_CHECK(OneDnn::get().gemm_u8s8s32('N', 'T', 'F', rows, outputs, inputs, 1, data<uint8_t>(bytes), inputs, 0,
-                                data<int8_t>(quantized), inputs, 0, 0, data<int32_t>(out), outputs,
-                                &no_offset) == dnnl_success);
+                                         data<int8_t>(quantized), inputs, 0, 0, data<int32_t>(out), outputs,
+                                         &no_offset) == dnnl_success);
   kernels::launch(kernels::Dequantize{data<uint32_t>(out), outputs, data<float>(ranges), data<float>(scales),
                                       data<float>(scales) + outputs},
                   rows, out);

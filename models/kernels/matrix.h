@@ -5,7 +5,7 @@
 namespace gourmet {
 
 /// out <- keep * out + scale * a b, by the vendor's library. `a` and `b` may be transposed views, and `out` may be fp32
-/// when they are not. Autograd does not see it.
+/// when they are not, in which case it must hold numbers. Autograd does not see it.
 void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float keep = 0, float scale = 1);
 Tensor multiply(const Tensor& a, const Tensor& b);
 

@@ -30,6 +30,7 @@ struct Rows {
 
   int64_t count() const { return sentence_offsets.back(); }
   int64_t sentences() const { return std::ssize(sentence_offsets) - 1; }
+  int length(int64_t sentence) const { return sentence_offsets[sentence + 1] - sentence_offsets[sentence]; }
   int64_t block_count() const { return blocks.numel() - 1; }
 
   std::vector<int32_t> sentence_offsets;

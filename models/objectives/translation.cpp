@@ -39,7 +39,7 @@ class WholeSentences : public DecoderContext {
 Example make_example(const Transformer& model, Source source, Tokens target) {
   target = model.output().spell(std::move(target), source.target_language);
   // Spelling a long sentence in bytes can take it past the position table.
-  if (target.size() > kLongestSentence) target.resize(kLongestSentence);
+  if (target.size() > kMostPositions) target.resize(kMostPositions);
   return {std::move(source), std::move(target)};
 }
 

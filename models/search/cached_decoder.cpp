@@ -16,15 +16,14 @@ CachedDecoder::CachedDecoder(const Transformer& model, std::span<const Source* c
   for (int layer = 0; layer < model.config().decoder_layers(); ++layer) {
     source_cache_.push_back(model.source_keys_values(layer, encoded, packed.rows));
   }
-  const std::vector<int32_t>& offsets = packed.rows.sentence_offsets;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    rows_.push_back({sources[i]->target_language, offsets[i], offsets[i + 1] - offsets[i]});
+  for (int64_t i = 0; i < std::ssize(sources); ++i) {
+    rows_.push_back({sources[i]->target_language, packed.rows.sentence_offsets[i], packed.rows.length(i)});
   }
 }
 
 std::vector<Candidate> CachedDecoder::step(const Tokens& tokens, const std::vector<bool>& may_end, int count) {
   const at::NoGradGuard no_gradients;
-  TORCH_CHECK(position_ <= kLongestSentence);
+  TORCH_CHECK(position_ <= kMostPositions);
   std::vector<PackedSentence> sentences;
   sentences.reserve(rows_.size());
   for (const Row& row : rows_) sentences.push_back({1, row.language});

@@ -12,7 +12,7 @@ struct TranslateOptions {
   SearchOptions search;
   /// A translation has at most length_ratio * source pieces + 10 pieces, and at most max_length.
   double length_ratio = 3;
-  int max_length = kLongestSentence;
+  int max_length = kMostPositions;
 };
 
 /// Sorts sources into batches and searches them on all threads. It caches parts of the model, so it must not outlive

@@ -70,7 +70,7 @@ class ResidualStream {
 Rows source_rows(std::span<const Source* const> sources, at::Device device) {
   std::vector<PackedSentence> sentences;
   for (const Source* source : sources) {
-    TORCH_CHECK(source->tokens.size() <= kLongestSentence);
+    TORCH_CHECK(source->tokens.size() <= kMostPositions);
     sentences.push_back({static_cast<int>(source->tokens.size()) + 2, source->target_language,
                          RandomKey(source->key).with("source").bits()});
   }
@@ -93,7 +93,7 @@ Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const
       vocabulary_(std::move(vocabulary)),
       layers_(config_, vocabulary_, parameters_),
       output_(*layers_.decoder.embedding, vocabulary_, config.language_vocabulary()),
-      sinusoids_(sinusoid_table(kLongestSentence + 2, config.width(), compute.device)) {
+      sinusoids_(sinusoid_table(kMostPositions + 2, config.width(), compute.device)) {
   parameters_.allocate(compute);
 }
 

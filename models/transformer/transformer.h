@@ -7,7 +7,7 @@
 namespace gourmet {
 
 /// The most pieces that a model reads or writes in one sentence.
-inline constexpr int kLongestSentence = 2048;
+inline constexpr int kMostPositions = 2048;
 
 /// A sentence to encode, without its tag and end of sentence.
 struct Source {

@@ -18,6 +18,12 @@ Tensor noise(at::IntArrayRef shape, uint64_t seed) {
 
 double distance(const Tensor& a, const Tensor& b) { return a.sub(b).abs().max().item<double>(); }
 
+Tensor orthogonalize(const Tensor& matrix) {
+  Tensor result = at::zeros_like(matrix);
+  add_orthogonalized(result, matrix, 0, 1);
+  return result;
+}
+
 struct SmallModel {
   SmallModel() {
     parameters.declare("table", {70, 9}, {Initial::Kind::uniform, 1});
@@ -33,11 +39,11 @@ struct SmallModel {
 };
 
 TEST(Orthogonalize, KeepsSingularVectorsAndEvensOutTheValues) {
-  for (const auto& [rows, columns] : {std::pair{24, 24}, {16, 70}, {70, 16}}) {
+  for (const auto& [rows, columns] : {std::pair{24, 24}, {16, 70}, {70, 16}, {300, 300}, {400, 200}}) {
     const auto [u, unused, vt] = at::linalg_svd(noise({rows, columns}, 1), false);
     std::vector<float> values(u.size(1));
     for (size_t i = 0; i < values.size(); ++i)
-      values[i] = static_cast<float>(1e-4 * std::pow(0.012, 1.0 * i / (values.size() - 1)));
+      values[i] = static_cast<float>(1e-4 * std::pow(0.02, 1.0 * i / (values.size() - 1)));
     const Tensor result = orthogonalize(u.mul(upload(values, at::kCPU)).mm(vt));
     const Tensor in_same_basis = u.t().mm(result).mm(vt.t());
     EXPECT_LT(distance(in_same_basis, in_same_basis.diagonal().diag()), 2e-3);

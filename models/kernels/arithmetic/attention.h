@@ -4,38 +4,71 @@
 
 namespace gourmet::kernels {
 
-/// Rows of attention weights are padded to this many floats, so that short ones still fill whole vectors.
-inline constexpr int kWeightPadding = 8;
+/// Attention weights are stored with a row for each key and a column for each query, so that a lane has a softmax to
+/// itself: across the 20 or so keys of a sentence, sums between lanes would cost more than the arithmetic.
+/// Rows are padded to whole vectors, and two more serve as scratch.
+struct WeightLayout {
+  int keys;
+  int queries;
 
-/// Turns scores[0, count) into probabilities, and zeroes the rest of [0, padded).
+  GOURMET_ANYWHERE int stride() const { return (queries + 7) / 8 * 8; }
+  GOURMET_ANYWHERE int64_t size() const { return int64_t{keys + 2} * stride(); }
+};
+
+/// Turns each column of scores into probabilities. If causal, query i sees keys 0 to i.
 template <class Team>
-GOURMET_KERNEL void softmax(Team team, float* scores, int count, int padded) {
-  team.each(padded, [&](int j) {
-    const float score = scores[j];
-    scores[j] = j < count ? score : kLowest;
+GOURMET_KERNEL void softmax_columns(Team team, float* scores, WeightLayout layout, bool causal) {
+  const int stride = layout.stride();
+  float* peak = scores + layout.keys * stride;
+  float* total = peak + stride;
+  team.each(stride, [&](int i) {
+    peak[i] = kLowest;
+    total[i] = 0;
   });
-  const float peak = team.max(padded, [&](int j) { return scores[j]; });
-  const float inverse = 1 / team.sum(padded, [&](int j) { return scores[j] = exp_of_negative(scores[j] - peak); });
-  team.each(padded, [&](int j) { scores[j] *= j < count ? inverse : 0.0F; });
+  for (int j = 0; j < layout.keys; ++j) {
+    float* row = scores + j * stride;
+    const int first = causal ? j : 0;
+    team.each(stride, [&](int i) {
+      const float given = row[i];
+      const float score = row[i] = (i >= first) & (i < layout.queries) ? given : kLowest;
+      peak[i] = -smaller(-peak[i], -score);
+    });
+  }
+  for (float* row = scores; row != peak; row += stride) {
+    team.each(stride, [&](int i) {
+      const float e = exp_of_negative(row[i] - peak[i]);
+      total[i] += row[i] = row[i] == kLowest ? 0 : e;
+    });
+  }
+  team.each(stride, [&](int i) { total[i] = 1 / (total[i] + 1e-30F); });
+  for (float* row = scores; row != peak; row += stride) team.each(stride, [&](int i) { row[i] *= total[i]; });
+  team.sync();
 }
 
 /// One head of one sentence, which is what an item of the attention kernels works on.
-struct AttentionHead {
+struct AttentionHead : WeightLayout {
   int64_t first_query;
   int64_t first_key;
-  int queries;
-  int keys;
-  int padded_keys;
   int head;
   int column;
   int64_t weights_at;
+
+  template <class T>
+  GOURMET_KERNEL Tile<T> query_rows(Tile<T> all) const {
+    return all.from(first_query, column);
+  }
+  template <class T>
+  GOURMET_KERNEL Tile<T> key_rows(Tile<T> all) const {
+    return all.from(first_key, column);
+  }
+  GOURMET_KERNEL Tile<float> weights_in(float* all) const { return {all + weights_at, stride()}; }
 };
 
 /// Which queries meet which keys in a packed batch.
 struct AttentionShape {
   const int32_t* query_offsets;   // [sentences + 1]
   const int32_t* key_offsets;     // [sentences + 1]
-  const int32_t* weight_offsets;  // [sentences + 1]: running sum of queries * padded keys
+  const int32_t* weight_offsets;  // [sentences + 1]: running sum of the layouts' sizes
   int heads;
   int head_width;
   bool causal;
@@ -43,17 +76,10 @@ struct AttentionShape {
   GOURMET_KERNEL AttentionHead operator[](int64_t item) const {
     const int64_t sentence = item / heads;
     const int head = static_cast<int>(item % heads);
-    const int queries = query_offsets[sentence + 1] - query_offsets[sentence];
-    const int keys = key_offsets[sentence + 1] - key_offsets[sentence];
-    const int padded = (keys + kWeightPadding - 1) / kWeightPadding * kWeightPadding;
-    return {query_offsets[sentence],
-            key_offsets[sentence],
-            queries,
-            keys,
-            padded,
-            head,
-            head * head_width,
-            int64_t{weight_offsets[sentence]} * heads + int64_t{head} * queries * padded};
+    const WeightLayout layout{key_offsets[sentence + 1] - key_offsets[sentence],
+                              query_offsets[sentence + 1] - query_offsets[sentence]};
+    return {layout, query_offsets[sentence], key_offsets[sentence],
+            head,   head * head_width,       int64_t{weight_offsets[sentence]} * heads + head * layout.size()};
   }
   GOURMET_KERNEL float scale() const { return 1 / sqrtf(static_cast<float>(head_width)); }
 };
@@ -64,7 +90,7 @@ GOURMET_KERNEL void drop_weights(Team team, const AttentionHead& h, const Dropou
                                  Tile<float> to) {
   for (int i = 0; i < h.queries; ++i) {
     dropout.for_row(h.first_query + i, [&](auto factor) {
-      team.each(h.keys, [&](int j) { (&to(i, 0))[j] = (&from(i, 0))[j] * factor((h.head << 16) + j); });
+      team.each(h.keys, [&](int j) { to(j, i) = from(j, i) * factor((h.head << 16) + j); });
     });
   }
   team.sync();
@@ -86,22 +112,19 @@ struct Attend {
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t item) const {
     const AttentionHead h = shape[item];
-    Tile<float> p{weights + h.weights_at, h.padded_keys};
-    team.product(h.queries, h.keys, shape.head_width, shape.scale(), queries.from(h.first_query, h.column),
-                 keys.from(h.first_key, h.column).transposed(), p);
-    for (int i = 0; i < h.queries; ++i) softmax(team, &p(i, 0), shape.causal ? i + 1 : h.keys, h.padded_keys);
-    team.sync();
+    Tile<float> p = h.weights_in(weights);
+    team.product(h.keys, h.queries, shape.head_width, shape.scale(), h.key_rows(keys),
+                 h.query_rows(queries).transposed(), p);
+    softmax_columns(team, p.data, h, shape.causal);
     if (dropout.threshold != 0) {
-      const Tile<float> dropped{scratch + h.weights_at, h.padded_keys};
-      drop_weights(team, h, dropout, p, dropped);
-      p = dropped;
+      drop_weights(team, h, dropout, p, h.weights_in(scratch));
+      p = h.weights_in(scratch);
     }
-    team.product(h.queries, shape.head_width, h.keys, 1, p, values.from(h.first_key, h.column),
-                 out.from(h.first_query, h.column));
+    team.product(h.queries, shape.head_width, h.keys, 1, p.transposed(), h.key_rows(values), h.query_rows(out));
   }
 };
 
-/// With p the weights and g = dropout(d_out v^T), the scores' gradient is p * (g - sum_j p g).
+/// With p the weights and g = dropout(v d_out^T), the scores' gradient is p * (g - the sum over keys of p g).
 template <class T>
 struct AttendBackward {
   AttentionShape shape;
@@ -120,30 +143,28 @@ struct AttendBackward {
   GOURMET_KERNEL void operator()(Team team, int64_t item) const {
     const AttentionHead h = shape[item];
     const int width = shape.head_width;
-    const Tile<float> p{weights + h.weights_at, h.padded_keys};
-    const Tile<float> g{scratch + h.weights_at, h.padded_keys};
-    const Tile<T> incoming = d_out.from(h.first_query, h.column);
+    const Tile<float> p = h.weights_in(weights);
+    const Tile<float> g = h.weights_in(scratch);
+    const Tile<T> incoming = h.query_rows(d_out);
     const bool dropping = dropout.threshold != 0;
 
     if (dropping) drop_weights(team, h, dropout, p, g);
-    team.product(h.keys, width, h.queries, 1, (dropping ? g : p).transposed(), incoming,
-                 d_values.from(h.first_key, h.column));
-    team.product(h.queries, h.keys, width, 1, incoming, values.from(h.first_key, h.column).transposed(), g);
+    team.product(h.keys, width, h.queries, 1, dropping ? g : p, incoming, h.key_rows(d_values));
+    team.product(h.keys, h.queries, width, 1, h.key_rows(values), incoming.transposed(), g);
     if (dropping) drop_weights(team, h, dropout, g, g);
-    for (int i = 0; i < h.queries; ++i) {
-      const float* p_row = &p(i, 0);
-      float* g_row = &g(i, 0);
-      const float mean = team.sum(h.padded_keys, [&](int j) {
-        const float term = p_row[j] * g_row[j];
-        return j < h.keys ? term : 0.0F;
-      });
-      team.each(h.padded_keys, [&](int j) { g_row[j] = p_row[j] * (g_row[j] - mean); });
+
+    const int stride = h.stride();
+    float* mean = &g(h.keys, 0);
+    team.each(stride, [&](int i) { mean[i] = 0; });
+    for (int at = 0; at < h.keys * stride; at += stride) {
+      team.each(stride, [&](int i) { mean[i] += p.data[at + i] * g.data[at + i]; });
+    }
+    for (int at = 0; at < h.keys * stride; at += stride) {
+      team.each(stride, [&](int i) { g.data[at + i] = p.data[at + i] * (g.data[at + i] - mean[i]); });
     }
     team.sync();
-    team.product(h.queries, width, h.keys, shape.scale(), g, keys.from(h.first_key, h.column),
-                 d_queries.from(h.first_query, h.column));
-    team.product(h.keys, width, h.queries, shape.scale(), g.transposed(), queries.from(h.first_query, h.column),
-                 d_keys.from(h.first_key, h.column));
+    team.product(h.queries, width, h.keys, shape.scale(), g.transposed(), h.key_rows(keys), h.query_rows(d_queries));
+    team.product(h.keys, width, h.queries, shape.scale(), g, h.query_rows(queries), h.key_rows(d_keys));
   }
 };
 
@@ -157,40 +178,38 @@ struct AttendCached {
   const int32_t* lookup;  // if not null, a span indexes this list of cache entries
   int heads;
   int head_width;
-  int padded_count;
-  float* scratch;  // [rows, heads * (padded_count + head_width)]
+  Tile<float> scratch;  // [rows, width + the size of the weights, with a column for each head]
   T* out;
 
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t row) const {
     const int width = heads * head_width;
     const int first = spans[2 * row];
-    const int count = spans[2 * row + 1];
+    const WeightLayout layout{spans[2 * row + 1], heads};
     const auto entry = [&](int j) {
       return cache + int64_t{lookup != nullptr ? lookup[first + j] : first + j} * 2 * width;
     };
-    float* weights = scratch + row * heads * (padded_count + head_width);
-    float* total = weights + heads * padded_count;
+    float* total = &scratch(row, 0);
+    const Tile<float> weights{total + width, layout.stride()};
     const T* query = &queries(row, 0);
     const float scale = 1 / sqrtf(static_cast<float>(head_width));
 
-    for (int j = 0; j < count; ++j) {
+    for (int j = 0; j < layout.keys; ++j) {
       const T* key = entry(j);
       for (int head = 0; head < heads; ++head) {
         const int at = head * head_width;
         const float score = team.sum(head_width, [&](int i) { return get(query[at + i]) * get(key[at + i]); });
-        team.once([&] { weights[head * padded_count + j] = score * scale; });
+        team.once([&] { weights(j, head) = score * scale; });
       }
     }
     team.each(width, [&](int i) { total[i] = 0; });
     team.sync();
-    for (int head = 0; head < heads; ++head) softmax(team, weights + head * padded_count, count, padded_count);
-    team.sync();
-    for (int j = 0; j < count; ++j) {
+    softmax_columns(team, weights.data, layout, false);
+    for (int j = 0; j < layout.keys; ++j) {
       const T* value = entry(j) + width;
       for (int head = 0; head < heads; ++head) {
         const int at = head * head_width;
-        const float weight = weights[head * padded_count + j];
+        const float weight = weights(j, head);
         team.each(head_width, [&](int i) { total[at + i] += weight * get(value[at + i]); });
       }
     }

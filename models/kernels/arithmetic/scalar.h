@@ -15,8 +15,10 @@
 /// Values are stored as T, float or Bf16, and always computed in float.
 #ifdef __CUDACC__
 #define GOURMET_KERNEL __device__ __forceinline__
+#define GOURMET_ANYWHERE __host__ __device__
 #else
 #define GOURMET_KERNEL inline
+#define GOURMET_ANYWHERE
 #endif
 
 namespace gourmet::kernels {

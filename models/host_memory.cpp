@@ -1,0 +1,40 @@
+#include "models/host_memory.h"
+
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/impl/alloc_cpu.h>
+#include <malloc.h>
+#include <sys/mman.h>
+
+namespace gourmet {
+namespace {
+
+/// Asks for huge pages behind large tensors. LibTorch's own switch for that also aligns every small tensor to a page,
+/// where they all compete for the same cache sets.
+class HugePageAllocator : public c10::Allocator {
+ public:
+  c10::DataPtr allocate(size_t bytes) override {
+    constexpr uintptr_t kHugePage = 1 << 21;
+    constexpr uintptr_t kPage = 1 << 12;
+    void* data = c10::alloc_cpu(bytes);
+    if (bytes >= kHugePage) {
+      const uintptr_t into_page = reinterpret_cast<uintptr_t>(data) % kPage;
+      madvise(static_cast<char*>(data) - into_page, bytes + into_page, MADV_HUGEPAGE);
+    }
+    return {data, data, raw_deleter(), at::kCPU};
+  }
+
+  c10::DeleterFnPtr raw_deleter() const override { return c10::free_cpu; }
+  void copy_data(void* to, const void* from, size_t bytes) const override { default_copy_data(to, from, bytes); }
+};
+
+}  // namespace
+
+void tune_host_memory() {
+  // Each step frees and takes the same tensors. Handed back to the system, they would be faulted in again every time.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+  static HugePageAllocator allocator;
+  c10::SetCPUAllocator(&allocator);
+}
+
+}  // namespace gourmet

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "common/errors.h"
+#include "common/stopwatch.h"
 
 namespace gourmet {
 namespace {
@@ -99,6 +100,8 @@ MappedFile::~MappedFile() { munmap(const_cast<char*>(bytes_.data()), bytes_.size
 FileLock::FileLock(const fs::path& path, const std::string& message_if_taken) {
   Descriptor file(path, O_RDWR | O_CREAT);
   auto lock = whole_file_lock();
+  // Ranks outlive a killed launcher by a moment, and a job that restarts at once must not take them for a rival.
+  for (const Stopwatch waiting; taken(path) && waiting.seconds() < 3;) usleep(50'000);
   // Other failures mean a file system mounted without locks, as Lustre can be: the run must still start there.
   if (fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES)) {
     throw UserError("{}", message_if_taken);

@@ -41,7 +41,7 @@ class MappedFile {
 /// An exclusive lock that the system releases when its process ends, however it ends.
 class FileLock {
  public:
-  /// Throws a UserError with `message_if_taken` when another process has it.
+  /// Throws a UserError with `message_if_taken` when another process keeps it.
   FileLock(const fs::path& path, const std::string& message_if_taken);
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;

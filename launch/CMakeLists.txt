@@ -1,13 +1,16 @@
 gourmet_library(launch gourmet_worker CLI11::CLI11 ICU::i18n)
 # CLI11's code is compiled once, in cli11.cpp, and not in every sub-command.
 target_compile_definitions(gourmet_launch PUBLIC CLI11_COMPILE PRIVATE GOURMET_VERSION="${PROJECT_VERSION}")
-target_compile_options(gourmet_launch PRIVATE -O0)
+# Quick to compile. Not -O0: its copies of templates such as std::string would stand in for every library's.
+target_compile_options(gourmet_launch PRIVATE -O1)
 target_precompile_headers(gourmet_launch PRIVATE commands/commands.h ${PROJECT_SOURCE_DIR}/models/compute.h
                           <nlohmann/json.hpp>)
 
 foreach(program gourmet gourmet-worker gourmet-coordinator)
   add_executable(${program} programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE gourmet_launch)
+  # Only the worker needs MPI, which is slow to load.
+  target_link_options(${program} PRIVATE LINKER:--as-needed)
 endforeach()
 add_custom_target(programs DEPENDS gourmet gourmet-worker gourmet-coordinator)
 

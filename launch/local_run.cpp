@@ -34,6 +34,8 @@ void train_locally(RunArguments run, int ranks, int pool) {
     return command;
   };
 
+  // UCX patches the memory allocator when it loads, which takes a while, and one host never uses it.
+  setenv("UCX_MEM_EVENTS", "no", 0);
   if (log::on_terminal()) setenv(log::kTerminalVariable, "1", 1);
   Process trainers(
       with_run({program_folder() / "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--stdin",

@@ -1,6 +1,19 @@
 #include "worker/learner.h"
 
 namespace gourmet {
+namespace {
+
+/// A CPU nears full speed at a few hundred rows for each thread; beyond that, rows are taken while they cost little
+/// memory.
+int64_t cpu_micro_batch_tokens(const ModelConfig& model) {
+  constexpr int64_t kCheapBytes = 128 << 20;
+  const int64_t layers = std::max(model.encoder_layers(), model.decoder_layers());
+  const int64_t bytes_per_row = layers * (11 * model.width() + model.feed_forward()) * int64_t{sizeof(float)};
+  const int64_t threads = std::min(compute_threads(), 16);
+  return std::max(kCheapBytes / bytes_per_row, 512 * (threads + 1));
+}
+
+}  // namespace
 
 Learner::Learner(const World& world, const TrainConfig& config, Transformer& model)
     : world_(world),
@@ -28,15 +41,12 @@ void Learner::restore(const Checkpoint& checkpoint) {
 }
 
 void Learner::fit_micro_batches(int longest_sentence) {
-  // A CPU is at full speed with this many rows for each thread, and more would only take memory.
-  constexpr int64_t kCpuTokensPerThread = 2048;
-  constexpr int64_t kMostCpuTokens = 16384;
   constexpr int64_t kMostGpuTokens = 131072;
   world_.together([&] {
     if (config_.has_micro_batch_tokens()) {
       micro_batch_tokens_ = config_.micro_batch_tokens();
     } else if (model_.device().is_cpu()) {
-      micro_batch_tokens_ = std::min(kCpuTokensPerThread * compute_threads(), kMostCpuTokens);
+      micro_batch_tokens_ = cpu_micro_batch_tokens(model_.config());
     } else {
       // Sources are about as long as targets; the rest is room for those that are longer.
       micro_batch_tokens_ = std::min(int64_t{3} * config_.batch_tokens() / world_.size() + 1, kMostGpuTokens);

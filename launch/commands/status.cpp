@@ -29,8 +29,9 @@ void show_status(const RunFolder& run) {
     fmt::print("step        {} of {}, in stage {}\n", step, steps, line["stage"].get<std::string>());
     fmt::print("loss        {:.3f}\n", line["loss"].is_number() ? line["loss"].get<double>() : NAN);
     fmt::print("speed       {:.0f} target tokens a second\n", line["target_tokens"].get<double>() / seconds);
-    fmt::print("time        {} so far, about {} left\n", format_duration(seconds),
-               format_duration(seconds / static_cast<double>(step) * static_cast<double>(steps - step)));
+    const double left = seconds / static_cast<double>(step) * static_cast<double>(steps - step);
+    fmt::print("time        {}{}\n", format_duration(seconds),
+               left > 0 ? ", and about " + format_duration(left) + " to go" : "");
     if (synthetic > 0) {
       fmt::print("pool        {} workers; it made {:.0f}% of the synthetic data\n", line["pool_workers"].get<int>(),
                  100 * line["pool_tokens"].get<double>() / synthetic);

@@ -1,5 +1,6 @@
 #include "tests/launch/toy_run.h"
 
+#include <fstream>
 #include <thread>
 
 #include "common/stopwatch.h"
@@ -64,8 +65,13 @@ void ToyRun::wait_until(const std::function<bool(const nlohmann::json&)>& done) 
 
 std::vector<pid_t> children_of(const Process& process) {
   std::vector<pid_t> children;
-  for (const std::string& line : lines_of(run({"pgrep", "-P", std::to_string(process.id())}).out))
-    children.push_back(std::stoi(line));
+  for (const fs::path& entry : fs::directory_iterator("/proc")) {
+    std::ifstream status(entry / "status");
+    for (std::string line; std::getline(status, line);) {
+      if (line == fmt::format("PPid:\t{}", process.id())) children.push_back(std::stoi(entry.filename()));
+    }
+  }
+  std::ranges::sort(children);
   return children;
 }
 

@@ -18,12 +18,17 @@ std::vector<std::string> checkpoint_names(const ToyRun& run) {
   return names;
 }
 
-/// Starts the run and kills one rank with SIGKILL once it has passed a step.
-void crash(const ToyRun& run, int ranks, int step) {
-  const auto job = run.start(run.mpirun(ranks));
-  run.wait_until([&](const nlohmann::json& line) { return line["step"] >= step; });
-  kill(children_of(*job).at(ranks - 1), SIGKILL);
-  ASSERT_NE(job->wait(), 0);
+/// A constant rate, so that a run's first steps do not depend on its length.
+const std::string kConstantRate = "train={decay: none, warmup: 10}";
+
+/// Kills one of two ranks with SIGKILL, some steps on. Returns an override that ends the stage a little after that.
+std::string crash(const ToyRun& run, int steps) {
+  const size_t goal = run.metrics().size() + steps;
+  const auto job = run.start(run.mpirun(2, {"stages.0.steps=100000"}));
+  run.wait_until([&](const nlohmann::json& line) { return line["step"] >= goal; });
+  kill(children_of(*job).at(1), SIGKILL);
+  EXPECT_NE(job->wait(), 0);
+  return fmt::format("stages.0.steps={}", run.metrics().size() + 20);
 }
 
 TEST(Training, OneTwoAndThreeRanksAgreeWithDropoutOn) {
@@ -54,29 +59,39 @@ TEST(Training, RanksWithEmptySharesAndTwoThreadsAgreeToo) {
 }
 
 TEST(Resume, AfterSigkillRepeatsAnUnbrokenRunBitForBit) {
-  const Arguments options{"stages.0.steps=300", kRobtStage, "checkpoint.every=7", "validation.every=50",
+  const Arguments options{kConstantRate, kRobtStage, "checkpoint.every=7", "validation.every=20",
                           "train.average_steps=20"};
-  const ToyRun unbroken(options);
-  unbroken.train(2);
   const ToyRun broken(options);
-  crash(broken, 2, 40);
-  crash(broken, 2, 170);
-  EXPECT_THAT(broken.train(2), HasSubstr("resuming at step"));
+  crash(broken, 30);
+  const std::string length = crash(broken, 30);
+  EXPECT_THAT(broken.train(2, {length}), HasSubstr("resuming at step"));
+  const ToyRun unbroken(options);
+  unbroken.train(2, {length});
   EXPECT_EQ(broken.column("step"), unbroken.column("step"));
   EXPECT_EQ(broken.column("loss"), unbroken.column("loss"));
   EXPECT_EQ(broken.metrics(true), unbroken.metrics(true));
 }
 
 TEST(Resume, AfterSigkillOnOtherRanksAgreesToRounding) {
-  const Arguments options{"stages.0.steps=300", "checkpoint.every=5", "train.learning_rate=2e-4"};
-  const ToyRun unbroken(options);
-  unbroken.train(2);
+  const Arguments options{kConstantRate, "checkpoint.every=5", "train.learning_rate=1e-3"};
   for (const int ranks : {1, 3}) {
     const ToyRun broken(options);
-    crash(broken, 2, 150);
-    EXPECT_THAT(broken.train(ranks), HasSubstr("resuming at step"));
+    const std::string length = crash(broken, 25);
+    EXPECT_THAT(broken.train(ranks, {length}), HasSubstr("resuming at step"));
+    const ToyRun unbroken(options);
+    unbroken.train(2, {length});
     EXPECT_THAT(broken.column("loss"), Pointwise(DoubleNear(1e-3), unbroken.column("loss")));
   }
+}
+
+TEST(Resume, AtOnceAfterTheLauncherIsKilled) {
+  const ToyRun run({"checkpoint.every=5"});
+  const auto job = run.start(run.mpirun(2, {"stages.0.steps=100000"}));
+  run.wait_until([](const nlohmann::json& line) { return line["step"] >= 25; });
+  job->signal(SIGKILL);
+  job->wait();
+  run.train(2);
+  EXPECT_FALSE(FileLock::taken(run.folder() / "trainer.lock"));
 }
 
 TEST(Resume, FallsBackFromADamagedCheckpointAndSaysSo) {
@@ -172,7 +187,7 @@ TEST(Pool, WorkersComeAndGoWithoutChangingProgressOrTheRatio) {
 }
 
 TEST(Pool, AWorkerWaitsForTheRunAndLeavesWithIt) {
-  const ToyRun run({"stages.0={steps: 300, tasks: [{kind: robt}]}", "pool.threads=1"});
+  const ToyRun run({"stages.0={steps: 600, tasks: [{kind: robt}]}", "pool.threads=1"});
   const auto worker = run.start(run.command({program("gourmet-worker"), "--backtranslate"}));
   run.train(1);
   EXPECT_EQ(worker->wait(), 0) << run.errors();

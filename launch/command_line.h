@@ -1,0 +1,10 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace gourmet {
+
+/// Parses, which runs the callbacks, and turns a failure into one message and an exit status.
+int run_command_line(CLI::App& app, int argc, char** argv);
+
+}  // namespace gourmet

@@ -19,8 +19,8 @@ test: all
 demo: all
 	@"$(BUILD)/bin/gourmet" demo --out "$(BUILD)/demo" $${CORPUS:+--corpus "$$CORPUS"}
 
-lint: .deps/lint/.ready .deps/$(FLAVOUR)/.ready
-	@PATH="$(CURDIR)/.deps/lint/bin:$$PATH" scripts/lint "$(BUILD)" "$(ENVIRONMENT)"
+lint: .deps/lint/.ready all
+	@PATH="$(CURDIR)/.deps/lint/bin:$$PATH" scripts/lint "$(BUILD)" "$(ENVIRONMENT)" '$(SOURCES)'
 
 format: .deps/lint/.ready
 	@git ls-files -z '*.cpp' '*.h' '*.cu' '*.proto' | xargs -0 .deps/lint/bin/clang-format -i

@@ -83,6 +83,12 @@ void resolve_defaults(Config& config, int64_t training_tokens) {
   TrainConfig& train = *config.mutable_train();
   train.set_optimizer(train.optimizer());
   if (!train.has_batch_tokens()) train.set_batch_tokens(kPresets.at(model.preset()).batch_tokens);
+  if (!model.has_dropout()) {
+    // Dropout guards against learning the data by heart, and only slows a run that sees most of it once or twice.
+    const double passes = static_cast<double>(config.stages(0).steps()) * train.batch_tokens() /
+                          static_cast<double>(std::max<int64_t>(training_tokens, 1));
+    model.set_dropout(std::clamp(std::round(passes), 2.0, 10.0) / 100);
+  }
   if (!train.has_learning_rate()) {
     const double at_width_128 = train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 5e-3 : 2e-3;
     train.set_learning_rate(at_width_128 * std::sqrt(128.0 / model.width()) *

@@ -17,7 +17,7 @@ void train_locally(RunArguments run, int ranks, int pool) {
   if (gpus > 0 && ranks > gpus)
     throw UserError("{} ranks need as many GPUs, but this host has {}; lower --ranks", ranks, gpus);
   if (pool > 0) {
-    // In 8 bits, making a synthetic source costs about a sixth of training on it and on a real pair.
+    // One forward pass for half the pairs is about a sixth of the work of training on them all.
     const int pool_threads =
         config.pool().has_threads() ? config.pool().threads() : std::max(available_cores() / (6 * pool), 1);
     run.overrides.push_back(fmt::format("pool.threads={}", pool_threads));

@@ -27,7 +27,7 @@ void ModelArguments::add_to(CLI::App& app) {
       ->check(CLI::Range(0.0, 10.0))
       ->capture_default_str();
   app.add_option("--device", device)->check(CLI::IsMember(choices("device")))->capture_default_str();
-  app.add_option("--precision", precision, "int8 is fastest on a CPU")
+  app.add_option("--precision", precision, "int8 is for CPUs")
       ->check(CLI::IsMember(choices("precision")))
       ->capture_default_str();
   app.add_option("--threads", threads, "Default: one for each core")->check(CLI::Range(1, 1024));

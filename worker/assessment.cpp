@@ -99,6 +99,7 @@ const LanguageIdentifier& Assessment::identifier() {
 
 Report Assessment::score(std::span<const Hypotheses> parts) {
   std::vector<std::vector<const Hypotheses::Sentence*>> sorted;
+  sorted.reserve(directions_.size());
   for (const Chosen& chosen : directions_) sorted.emplace_back(chosen.sentences);
   for (const Hypotheses& part : parts) {
     for (const auto& sentence : part.sentences()) sorted[sentence.direction()][sentence.index()] = &sentence;

@@ -66,6 +66,14 @@ TEST(Config, APresetFillsOnlyWhatIsMissing) {
   EXPECT_TRUE(config.model().depth_scaled_init());
 }
 
+TEST(Config, DropoutGrowsWithThePassesOverTheData) {
+  for (const auto& [training_tokens, dropout] : {std::pair{1'000'000, 0.02}, {20'000, 0.05}, {100, 0.1}}) {
+    Config config = load(kRequired + "train: {batch_tokens: 1000}");
+    resolve_defaults(config, training_tokens);
+    EXPECT_DOUBLE_EQ(config.model().dropout(), dropout);
+  }
+}
+
 TEST(Config, ResolvedYamlReadsBackTheSame) {
   Config config = load(kRequired, {"stages.1={steps: 9, name: 'a: #b', tasks: [{kind: robt, to: [no]}]}"});
   resolve_defaults(config, 0);

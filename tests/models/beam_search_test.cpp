@@ -64,8 +64,8 @@ class TreeDecoder : public StepDecoder {
 };
 
 TEST(BeamSearch, WidthOneIsGreedyAndAWideBeamIsExact) {
-  std::vector<int> max_lengths;
-  for (int i = 0; i < 60; ++i) max_lengths.push_back(1 + i % 5);
+  std::vector<int> max_lengths(60);
+  for (int i = 0; i < 60; ++i) max_lengths[i] = 1 + i % 5;
   for (const int width : {1, 32}) {
     TreeDecoder decoder(60, 401);
     const auto found =

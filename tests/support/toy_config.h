@@ -12,7 +12,7 @@ corpus: "{}"
 device: cpu
 precision: fp32
 threads: 1
-model: {{encoder_layers: 2, decoder_layers: 2, width: 32, feed_forward: 48, heads: 2}}
+model: {{encoder_layers: 2, decoder_layers: 2, width: 32, feed_forward: 48, heads: 2, dropout: 0.1}}
 train: {{batch_tokens: 120}}
 validation: {{every: 0}}
 log: {{every: 1}}

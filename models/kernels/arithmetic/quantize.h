@@ -4,6 +4,9 @@
 
 namespace gourmet::kernels {
 
+/// For x above -256. Unlike lround, it vectorises.
+GOURMET_KERNEL int32_t nearest(float x) { return static_cast<int32_t>(x + 256.5F) - 256; }
+
 /// w ~ step * q by rows, with q in [-63, 63]: without VNNI, x86 adds two u8 * s8 products in 16 bits, and 7-bit
 /// weights cannot overflow that. An item is a row.
 struct QuantizeWeights {
@@ -19,7 +22,7 @@ struct QuantizeWeights {
     int8_t* q = quantized + row * width;
     const float step = (team.max(width, [&](int i) { return fabsf(w[i]); }) + 1e-20F) / 63;
     const float inverse = 1 / step;
-    team.each(width, [&](int i) { q[i] = static_cast<int8_t>(static_cast<int32_t>(w[i] * inverse + 64.5F) - 64); });
+    team.each(width, [&](int i) { q[i] = static_cast<int8_t>(nearest(w[i] * inverse)); });
     const float total = team.sum(width, [&](int i) { return static_cast<float>(q[i]); });
     team.once([&] {
       steps[row] = step;
@@ -42,7 +45,7 @@ struct QuantizeInputs {
     const float low = -team.max(width, [&](int i) { return -x[i]; });
     const float step = (team.max(width, [&](int i) { return x[i]; }) - low + 1e-20F) / 255;
     const float inverse = 1 / step;
-    team.each(width, [&](int i) { q[i] = static_cast<uint8_t>(static_cast<int32_t>((x[i] - low) * inverse + 0.5F)); });
+    team.each(width, [&](int i) { q[i] = static_cast<uint8_t>(nearest((x[i] - low) * inverse)); });
     team.once([&] {
       ranges[2 * row] = low;
       ranges[2 * row + 1] = step;

@@ -37,10 +37,9 @@ void translate(const Arguments& arguments) {
 
   std::ios::sync_with_stdio(false);
   const Stopwatch clock;
-  // Many lines at once sort into even batches; a reader at a pipe gets the first few without waiting for that.
+  // Many lines at once sort into even batches; a reader at a pipe gets the first one without waiting for that.
   const size_t most_lines = model->device().is_cpu() ? 2048 * compute_threads() : 32768;
-  for (size_t count = std::filesystem::is_regular_file("/dev/stdout") ? most_lines : 2;;
-       count = std::min(count * 32, most_lines)) {
+  for (size_t count = std::filesystem::is_regular_file("/dev/stdout") ? most_lines : 1;; count = most_lines) {
     const std::vector<std::string> lines = read_lines(count);
     if (lines.empty()) break;
     for (const std::string& line : translator.translate(lines)) std::cout << line << '\n';

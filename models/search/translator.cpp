@@ -14,6 +14,12 @@ constexpr int kLengthSlack = 10;
 
 int64_t rows_of(const Source& source) { return std::ssize(source.tokens) + 2; }
 
+/// The decoder's rows over all steps, if the translation is about as long as its source.
+int64_t expected_rows(const Source& source, const TranslateOptions& options) {
+  const int64_t length = std::max<int64_t>(rows_of(source), options.search.min_length);
+  return std::min<int64_t>(length, options.max_length) * options.search.width;
+}
+
 }  // namespace
 
 std::vector<Translation> Translator::translate(std::span<const Source> sources) {
@@ -29,18 +35,19 @@ std::vector<Translation> Translator::translate(std::span<const Source> sources) 
 
 // Sentences of like length end together, and those of one language share an output matrix.
 std::vector<Translator::Batch> Translator::make_batches(std::span<const Source> sources) const {
+  // A decoder's row, with the output layer, takes about twice the time and memory of an encoder's.
+  const auto work = [&](const Source& source) { return rows_of(source) + 2 * expected_rows(source, options_); };
   Batch order;
   int64_t left = 0;
   for (const Source& source : sources) {
     if (source.tokens.empty()) continue;
     order.push_back(&source);
-    left += rows_of(source);
+    left += work(source);
   }
   std::ranges::stable_sort(order, {}, [](const Source* s) { return std::pair(s->target_language, -rows_of(*s)); });
 
-  // Source tokens times beam width, which the caches grow with.
   const bool on_cpu = model_.device().is_cpu();
-  const int64_t budget = std::max((on_cpu ? 4096 : 131072) / options_.search.width, 1024);
+  const int64_t budget = on_cpu ? 16384 : 524288;
   int64_t count = (left + budget - 1) / budget;
   // A few sentences do better with all threads inside each product than with a batch per thread.
   const int threads = omp_get_max_threads();
@@ -52,7 +59,7 @@ std::vector<Translator::Batch> Translator::make_batches(std::span<const Source> 
     Batch& batch = batches.emplace_back();
     for (const int64_t leave = left - (left + count - 1) / count; left > leave; ++next) {
       batch.push_back(*next);
-      left -= rows_of(**next);
+      left -= work(**next);
     }
   }
   return batches;
@@ -60,16 +67,16 @@ std::vector<Translator::Batch> Translator::make_batches(std::span<const Source> 
 
 std::vector<Translation> Translator::search(const Batch& batch) {
   std::vector<int> max_lengths;
-  int64_t expected_length = 0;
+  int64_t expected_entries = 0;
   for (const Source* source : batch) {
     const auto by_ratio =
         static_cast<int>(options_.length_ratio * static_cast<double>(source->tokens.size())) + kLengthSlack;
     max_lengths.push_back(std::min(std::max(by_ratio, options_.search.min_length), options_.max_length));
-    expected_length += std::max<int64_t>(rows_of(*source) * 5 / 4, options_.search.min_length);
+    expected_entries += expected_rows(*source, options_);
   }
   CachedDecoder decoder(
       model_, batch, [this](Language language) -> const OutputClasses& { return classes_of(language); },
-      expected_length* options_.search.width);
+      expected_entries * 5 / 4);
   return beam_search(decoder, model_.vocabulary(), max_lengths, options_.search);
 }
 

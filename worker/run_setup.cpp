@@ -9,6 +9,9 @@ RunSetup::RunSetup(const fs::path& file, const std::vector<std::string>& overrid
     : config(load_config(file, overrides)), corpus(config.corpus()), run(config.run()) {
   if (run.root() == config.corpus())
     throw UserError("'run' and 'corpus' are both {}; give the run a folder of its own", run.root());
+  if (fs::exists(run.metrics()) && !fs::exists(run.config())) {
+    throw UserError("{} is not from a Gourmet run, and would be overwritten; set 'run' to a new folder", run.metrics());
+  }
   resolve_defaults(config, corpus.training_tokens());
   const BatchPlan checks_the_tasks(config, corpus);
 }

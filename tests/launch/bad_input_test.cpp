@@ -58,6 +58,14 @@ TEST(BadInput, ARunFolderHasOneOwner) {
   EXPECT_TRUE(first->running());
 }
 
+TEST(BadInput, AnotherToolsFolderIsLeftAlone) {
+  const ToyRun toy;
+  toy.scratch.write("run/metrics.jsonl", "{}\n");
+  const auto before = contents(toy.folder());
+  expect_one_message(run(toy.mpirun(2)), "not from a Gourmet run");
+  EXPECT_EQ(contents(toy.folder()), before);
+}
+
 TEST(BadInput, PlainSrunIsRefused) {
   const ToyRun toy;
   expect_one_message(run(toy.command({"env", "SLURM_STEP_NUM_TASKS=2", "SLURM_PROCID=0", program("gourmet-worker")})),

@@ -4,6 +4,7 @@ project(Gourmet VERSION 0.1.0 LANGUAGES C CXX)
 option(GOURMET_CUDA "Build the CUDA kernels and the NCCL collectives" OFF)
 option(GOURMET_TESTS "Build the tests" ON)
 option(GOURMET_WERROR "Treat compiler warnings as errors" OFF)
+set(GOURMET_TORCH_WHEEL "" CACHE PATH "A folder that pip has installed PyTorch into, to use in place of LibTorch")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -2,14 +2,15 @@
 FLAVOUR ?= $(if $(wildcard /proc/driver/nvidia/version),cuda,cpu)
 BUILD ?= build
 JOBS ?= $(shell nproc)
+TORCH_VERSION ?= 2.11.0
 ENVIRONMENT := $(CURDIR)/.deps/$(FLAVOUR)
 IN_ENVIRONMENT := PATH="$(ENVIRONMENT)/bin:$$PATH"
 
-.PHONY: all test demo lint format clean
+.PHONY: all test demo gpu-bundle lint format clean
 all: .deps/$(FLAVOUR)/.ready
 	@$(IN_ENVIRONMENT) cmake -S . -B "$(BUILD)" -G Ninja --log-level=ERROR -Wno-author \
 	  -DCMAKE_PREFIX_PATH="$(ENVIRONMENT)" -DCMAKE_C_COMPILER="$(ENVIRONMENT)/bin/gcc" \
-	  -DCMAKE_CXX_COMPILER="$(ENVIRONMENT)/bin/g++" -DGOURMET_CUDA=$(if $(filter cuda,$(FLAVOUR)),ON,OFF) $(CMAKE_FLAGS)
+	  -DCMAKE_CXX_COMPILER="$(ENVIRONMENT)/bin/g++" -DGOURMET_CUDA=$(if $(filter cpu,$(FLAVOUR)),OFF,ON) $(CMAKE_FLAGS)
 	@$(IN_ENVIRONMENT) cmake --build "$(BUILD)" -j $(JOBS) --target $(or $(TARGETS),programs)
 
 test: TARGETS = all
@@ -18,6 +19,13 @@ test: all
 
 demo: all
 	@"$(BUILD)/bin/gourmet" demo --out "$(BUILD)/demo" $${CORPUS:+--corpus "$$CORPUS"}
+
+WHEEL := .deps/torch-$(TORCH_VERSION)
+gpu-bundle: $(WHEEL)/.ready
+	@$(MAKE) --no-print-directory FLAVOUR=bundle BUILD="$(BUILD)/bundle" TARGETS="programs models_tests sharding_tests launch_tests" \
+	  CMAKE_FLAGS='-DGOURMET_TORCH_WHEEL="$(CURDIR)/$(WHEEL)" $(CMAKE_FLAGS)'
+	@PATH="$(CURDIR)/.deps/bundle/bin:$$PATH" scripts/pack-bundle "$(BUILD)/bundle" .deps/bundle $(WHEEL) \
+	  $(TORCH_VERSION) "$(BUILD)/gourmet-gpu.tar.xz"
 
 lint: .deps/lint/.ready all
 	@PATH="$(CURDIR)/.deps/lint/bin:$$PATH" scripts/lint "$(BUILD)" "$(ENVIRONMENT)" '$(SOURCES)'
@@ -32,5 +40,12 @@ clean:
 .deps/lint/.ready: environments/lint.txt
 	@scripts/create-environment .deps/lint $^
 
-.deps/%/.ready: environments/common.txt environments/%.txt
+$(WHEEL)/.ready: | .deps/bundle/.ready
+	@.deps/bundle/bin/python -m pip install --quiet --no-compile --upgrade --target $(WHEEL) torch==$(TORCH_VERSION) numpy
+	@touch $@
+
+.deps/cuda/.ready .deps/bundle/.ready: .deps/%/.ready: environments/common.txt environments/toolkit.txt environments/%.txt
 	@scripts/create-environment .deps/$* $^
+
+.deps/cpu/.ready: environments/common.txt environments/cpu.txt
+	@scripts/create-environment .deps/cpu $^

@@ -6,13 +6,14 @@ target_compile_options(gourmet_launch PRIVATE -O1)
 target_precompile_headers(gourmet_launch PRIVATE commands/commands.h ${PROJECT_SOURCE_DIR}/models/compute.h
                           <nlohmann/json.hpp>)
 
-foreach(program gourmet gourmet-worker gourmet-coordinator)
+set(programs gourmet gourmet-worker gourmet-coordinator gourmet-doctor)
+foreach(program ${programs})
   add_executable(${program} programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE gourmet_launch)
-  # Only the worker needs MPI, which is slow to load.
+  # Only the worker and the doctor need MPI, which is slow to load.
   target_link_options(${program} PRIVATE LINKER:--as-needed)
 endforeach()
-add_custom_target(programs DEPENDS gourmet gourmet-worker gourmet-coordinator)
+add_custom_target(programs DEPENDS ${programs})
 
 # The launcher that matches the MPI library, beside the programs: `gourmet train` uses it, and users can.
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

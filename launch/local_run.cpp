@@ -12,7 +12,7 @@ namespace gourmet {
 void train_locally(RunArguments run, int ranks, int pool) {
   // Checked here, a mistake is reported once, before anything starts.
   const Config config = RunSetup(run.file, run.overrides).config;
-  const int gpus = config.device() == Config::DEVICE_CPU ? 0 : gpu_count();
+  const int gpus = gpu_count(config.device());
   if (ranks == 0) ranks = std::max(gpus - pool, 1);
   if (gpus > 0 && ranks > gpus)
     throw UserError("{} ranks need as many GPUs, but this host has {}; lower --ranks", ranks, gpus);

@@ -9,8 +9,8 @@ namespace gourmet {
 /// MODEL, and how to run and search it.
 struct ModelArguments {
   std::string path;
-  std::string device = "auto";
-  std::string precision = "auto";
+  Config::Device device = Config::DEVICE_AUTO;
+  Config::Precision precision = Config::PRECISION_AUTO;
   int threads = 0;
   SearchOptions search;
 

@@ -2,11 +2,10 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/detail/CUDAHooksInterface.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
-
 #include <omp.h>
 
 #include "common/errors.h"
+#include "models/cuda/device.h"
 #include "models/host_memory.h"
 
 namespace gourmet {
@@ -29,9 +28,16 @@ std::string Compute::describe() const {
                                           : "bf16");
 }
 
-int gpu_count() {
+std::string Compute::describe_hardware() const {
 #ifdef GOURMET_CUDA
-  return at::detail::getCUDAHooks().deviceCount();
+  if (device.is_cuda()) return describe_gpu(device.index());
+#endif
+  return {};
+}
+
+int gpu_count([[maybe_unused]] Config::Device device) {
+#ifdef GOURMET_CUDA
+  return device == Config::DEVICE_CPU ? 0 : at::detail::getCUDAHooks().deviceCount();
 #else
   return 0;
 #endif
@@ -40,7 +46,7 @@ int gpu_count() {
 Compute choose_compute(Config::Device device, Config::Precision precision, int width, int local_rank) {
   // Narrower products are too small to repay the conversions.
   constexpr int kNarrowestForCpuBf16 = 512;
-  const int gpus = device == Config::DEVICE_CPU ? 0 : gpu_count();
+  const int gpus = gpu_count(device);
   if (device == Config::DEVICE_CUDA && gpus == 0) {
     throw UserError(
         "the device is cuda, but this build sees no GPU; use cpu, or build with `make FLAVOUR=cuda` and run "
@@ -51,7 +57,10 @@ Compute choose_compute(Config::Device device, Config::Precision precision, int w
   if (gpus > 0) {
     if (compute.quantized) throw UserError("int8 runs only on a CPU; choose the device cpu, or another precision");
     compute.device = at::Device(at::kCUDA, static_cast<at::DeviceIndex>(local_rank % gpus));
-    c10::impl::VirtualGuardImpl(at::kCUDA).setDevice(compute.device);
+
+#ifdef GOURMET_CUDA
+    start_gpu(compute.device.index());
+#endif
   }
   const bool bf16_pays = gpus > 0 || (width >= kNarrowestForCpuBf16 && cpu_multiplies_bf16());
   if (precision == Config::PRECISION_BF16 || (precision == Config::PRECISION_AUTO && bf16_pays)) {

@@ -13,11 +13,16 @@ struct Compute {
   bool quantized = false;
 
   at::TensorOptions options() const { return at::device(device).dtype(type); }
+  /// Whether one launch can multiply by each language's own matrix, in a model this wide.
+  bool groups_products(int width) const { return device.is_cuda() && type == at::kBFloat16 && width % 8 == 0; }
   /// "cpu, fp32"
   std::string describe() const;
+  /// The GPU's name, memory and place; empty for a CPU.
+  std::string describe_hardware() const;
 };
 
-int gpu_count();
+/// The GPUs that a job with this setting may use.
+int gpu_count(Config::Device device = Config::DEVICE_AUTO);
 
 /// Resolves `auto`. Ranks of a host take its GPUs in turn; `width` is the model's.
 Compute choose_compute(Config::Device device, Config::Precision precision, int width, int local_rank = 0);

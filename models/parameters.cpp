@@ -1,11 +1,17 @@
 #include "models/parameters.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "common/random.h"
 #include "models/kernels/launch.h"
 
 namespace gourmet {
+
+Parameters::Parameters() {
+  static std::atomic<int64_t> made = 0;
+  identity_ = ++made;
+}
 
 Parameter& Parameters::declare(std::string name, std::vector<int64_t> shape, Initial initial) {
   Parameter& parameter = declared_.emplace_back();
@@ -18,7 +24,6 @@ Parameter& Parameters::declare(std::string name, std::vector<int64_t> shape, Ini
 }
 
 void Parameters::allocate(const Compute& compute) {
-  constexpr int64_t kAlignment = 64;
   compute_ = compute;
   std::ranges::stable_partition(ordered_, [](const Parameter* parameter) { return !parameter->hidden; });
   int64_t end = 0;
@@ -59,6 +64,10 @@ void Parameters::initialize(int64_t seed) {
         });
     }
   }
+}
+
+void Parameters::forget_uses() const {
+  for (const Parameter* parameter : ordered_) parameter->pending_uses = 0;
 }
 
 void Parameters::refresh() {

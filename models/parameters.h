@@ -43,7 +43,10 @@ struct Parameter : Matrix {
 /// The buffer holds the hidden matrices last, in the order declared, which is that of the forward pass.
 class Parameters {
  public:
-  Parameters() = default;
+  /// Each parameter starts at a multiple of this many elements, with zeros between.
+  static constexpr int64_t kAlignment = 64;
+
+  Parameters();
   Parameters(const Parameters&) = delete;
   Parameters& operator=(const Parameters&) = delete;
 
@@ -53,9 +56,13 @@ class Parameters {
   void allocate_gradients();
   /// Values depend on the seed and the parameter's name only.
   void initialize(int64_t seed);
+  /// Call before a forward pass: an earlier one may have failed before its backward pass.
+  void forget_uses() const;
   /// Call after the values of a quantised model change.
   void refresh();
 
+  /// Differs from that of every other set of parameters that this process has had.
+  int64_t identity() const { return identity_; }
   const Compute& compute() const { return compute_; }
   const Tensor& values() const { return values_; }
   const Tensor& gradients() const { return gradients_; }
@@ -67,6 +74,7 @@ class Parameters {
   std::function<void(const Parameter&)> on_gradient;
 
  private:
+  int64_t identity_;
   std::deque<Parameter> declared_;
   std::vector<Parameter*> ordered_;
   Compute compute_;

@@ -3,27 +3,48 @@
 #include <algorithm>
 
 #include "common/log.h"
+#include "models/device_memory.h"
 
 namespace gourmet {
 
-void Checkpointer::start(CheckpointManifest manifest, std::vector<StateSlice> state) {
-  begin(std::move(manifest), std::move(state), true);
+Checkpointer::Checkpointer(const World& world, RunFolder run, std::string vocabulary, std::vector<StateSlice> state)
+    : world_(world), run_(std::move(run)), vocabulary_(std::move(vocabulary)), state_(std::move(state)) {
+  for (const StateSlice& slice : state_) {
+    if (!slice.values.is_cpu()) pinned_.push_back(transfer_buffer(slice.values.numel(), at::kFloat, at::kCUDA));
+  }
 }
 
-void Checkpointer::save_now(CheckpointManifest manifest, std::vector<StateSlice> state) {
-  begin(std::move(manifest), std::move(state), false);
+std::vector<StateSlice> Checkpointer::state_on_host(bool copy) const {
+  std::vector<StateSlice> state = state_;
+  for (size_t i = 0; i < state.size(); ++i) {
+    Tensor& values = state[i].values;
+    if (!pinned_.empty()) {
+      // Waiting for the last copy waits for all.
+      values = pinned_[i].copy_(values, /*non_blocking=*/i + 1 < state.size());
+    } else if (copy) {
+      values = values.clone();
+    }
+  }
+  return state;
+}
+
+void Checkpointer::start(CheckpointManifest manifest) { begin(std::move(manifest), true); }
+
+void Checkpointer::save_now(CheckpointManifest manifest) {
+  begin(std::move(manifest), false);
   commit();
   finish_commit();
 }
 
-void Checkpointer::begin(CheckpointManifest manifest, std::vector<StateSlice> state, bool copy) {
+void Checkpointer::begin(CheckpointManifest manifest, bool copy) {
   commit();
   finish_commit();
   manifest_ = std::move(manifest);
   const fs::path draft = draft_path(checkpoint_path(run_, manifest_.plan().step()));
+  std::vector<StateSlice> state;
   world_.together([&] {
     if (world_.leads()) fs::create_directories(draft);
-    for (StateSlice& slice : state) slice.values = slice.values.to(at::kCPU, at::kFloat, false, copy);
+    state = state_on_host(copy);
   });
   shard_ = std::async(std::launch::async, [this, draft, state = std::move(state)] {
     return write_shard(draft, world_.rank(), state, vocabulary_);

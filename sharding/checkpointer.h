@@ -11,25 +11,29 @@ namespace gourmet {
 /// Saves a run's checkpoints while training goes on. All ranks call `start` and `commit` together.
 class Checkpointer {
  public:
-  Checkpointer(const World& world, RunFolder run, std::string vocabulary)
-      : world_(world), run_(std::move(run)), vocabulary_(std::move(vocabulary)) {}
+  /// `state` is views of the tensors to save, which outlive it.
+  Checkpointer(const World& world, RunFolder run, std::string vocabulary, std::vector<StateSlice> state);
 
   /// Copies the state and writes it in the background. Only rank 0's manifest counts.
-  void start(CheckpointManifest manifest, std::vector<StateSlice> state);
+  void start(CheckpointManifest manifest);
   /// Whether this rank is still writing.
   bool busy() const;
   /// Waits for the shards of a started checkpoint, if any; rank 0 then names it and prunes, in the background.
   void commit();
   /// Returns when the checkpoint is on disk. It makes no copy of state that is on the host.
-  void save_now(CheckpointManifest manifest, std::vector<StateSlice> state);
+  void save_now(CheckpointManifest manifest);
 
  private:
-  void begin(CheckpointManifest manifest, std::vector<StateSlice> state, bool copy);
+  void begin(CheckpointManifest manifest, bool copy);
+  std::vector<StateSlice> state_on_host(bool copy) const;
   void finish_commit();
 
   const World& world_;
   RunFolder run_;
   std::string vocabulary_;
+  std::vector<StateSlice> state_;
+  /// For state on a GPU. Pinning memory is slow, so it is done once, at start-up.
+  std::vector<Tensor> pinned_;
   CheckpointManifest manifest_;
   std::future<ShardEntry> shard_;
   std::future<void> commit_;

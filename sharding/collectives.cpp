@@ -37,7 +37,18 @@ class MpiCollectives : public Collectives {
   std::vector<MPI_Request> requests_;
 };
 
+class NoCollectives : public Collectives {
+ public:
+  void reduce(const Tensor& /*tensor*/, int /*root*/) override {}
+  void broadcast(const Tensor& /*tensor*/, int /*root*/) override {}
+  void wait() override {}
+};
+
 }  // namespace
+
+std::unique_ptr<Collectives> Collectives::create_if_needed(const World& world, at::Device device) {
+  return world.size() > 1 ? create(world, device) : std::make_unique<NoCollectives>();
+}
 
 std::unique_ptr<Collectives> Collectives::create(const World& world, [[maybe_unused]] at::Device device) {
 #ifdef GOURMET_CUDA

@@ -13,6 +13,8 @@ class Collectives {
  public:
   /// MPI for a CPU, NCCL for a GPU.
   static std::unique_ptr<Collectives> create(const World& world, at::Device device);
+  /// The same, but one rank alone starts no library.
+  static std::unique_ptr<Collectives> create_if_needed(const World& world, at::Device device);
   virtual ~Collectives() = default;
 
   /// The root's fp32 tensor becomes the sum of all.

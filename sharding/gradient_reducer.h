@@ -11,21 +11,26 @@ namespace gourmet {
 /// Buckets go in one fixed order, last first, so ranks agree on it whatever their batches.
 class GradientReducer {
  public:
-  GradientReducer(Parameters& parameters, const Partition& partition, Collectives& collectives)
-      : parameters_(parameters), buckets_(partition.buckets()), collectives_(collectives), unsent_(buckets_.size()) {}
+  GradientReducer(Parameters& parameters, const Partition& partition, Collectives& collectives);
+  GradientReducer(const GradientReducer&) = delete;
+  GradientReducer& operator=(const GradientReducer&) = delete;
+  ~GradientReducer() { parameters_.on_gradient = nullptr; }
 
-  /// Call before a step's last backward pass, if this rank has one.
-  void overlap_next_backward();
+  /// Call before each backward pass. Buckets go during a step's last.
+  void expect_backward(bool last);
   /// Sends what is left, and waits.
   void finish();
 
  private:
-  void send_down_to(int64_t complete_from);
+  void note_complete(const Parameter& parameter);
+  void send_down_to(size_t bucket);
 
   Parameters& parameters_;
   const std::vector<Bucket>& buckets_;
   Collectives& collectives_;
+  bool sending_ = false;
   size_t unsent_;
+  size_t incomplete_buckets_ = 0;
   /// Offsets and ends of the parameters whose gradients are still to come.
   std::map<int64_t, int64_t> incomplete_;
 };

@@ -1,100 +1,135 @@
 #include "sharding/optimizer.h"
 
+#include <map>
+
+#include "models/device_memory.h"
 #include "models/kernels/launch.h"
 #include "models/parallel.h"
 #include "sharding/orthogonalize.h"
 
 namespace gourmet {
 
-using kernels::data;
+using namespace kernels;
 
 Optimizer::Optimizer(const TrainConfig& config, const Parameters& parameters, const std::vector<Slice>& slices)
     : config_(config), parameters_(parameters) {
-  const bool averages = config.average_steps() > 0;
   for (const Slice& slice : slices) {
-    const bool muon = slice.parameter->hidden && config.optimizer() == TrainConfig::OPTIMIZER_MUON;
-    // In fp32 the model's buffer is the master, unless the average is sometimes put there.
-    const Tensor weights = slice.of(parameters.values()).to(at::kFloat, false, /*copy=*/averages);
-    owned_.push_back({slice, muon, weights, slice.of(parameters.gradients()), at::zeros_like(weights),
-                      muon ? Tensor() : at::zeros_like(weights), averages ? weights.clone() : Tensor()});
+    const bool continues = !runs_.empty() && runs_.back().hidden == slice.parameter->hidden &&
+                           slice.start() - runs_.back().slices.back().end() < Parameters::kAlignment;
+    if (!continues) runs_.push_back({{}, slice.parameter->hidden});
+    runs_.back().slices.push_back(slice);
   }
+  for (Run& run : runs_) allocate(run);
 }
 
-double Optimizer::squared_gradient_norm() const {
-  const Tensor total = at::zeros({}, parameters_.gradients().options().dtype(at::kDouble));
-  for (const Owned& owned : owned_) total.add_(owned.gradient.dot(owned.gradient));
-  return total.item<double>();
+void Optimizer::allocate(Run& run) const {
+  const auto of = [&](const Tensor& flat) {
+    return flat.slice(0, run.slices.front().start(), run.slices.back().end());
+  };
+  const bool averages = config_.average_steps() > 0;
+  run.model = of(parameters_.values());
+  run.gradient = of(parameters_.gradients());
+  // In fp32 the model's buffer is the master, unless the average is sometimes put there.
+  run.weights = run.model.to(at::kFloat, false, /*copy=*/averages);
+  run.momentum = at::zeros_like(run.weights);
+  if (averages) run.average = run.weights.clone();
+  if (!run.hidden || config_.optimizer() != TrainConfig::OPTIMIZER_MUON) {
+    run.variance = at::zeros_like(run.weights);
+    return;
+  }
+  // A CPU's threads take a matrix each, which stays in their cache; a GPU needs them all at once to be busy.
+  std::map<std::pair<std::vector<int64_t>, int64_t>, std::vector<int64_t>> offsets;
+  for (const Slice& slice : run.slices) {
+    offsets[{slice.parameter->shape, run.model.is_cpu() ? slice.start() : 0}].push_back(run.offset_of(slice));
+  }
+  for (const auto& [key, places] : offsets) run.stacks.push_back({key.first, upload(places, run.model.device())});
+}
+
+Tensor Optimizer::squared_gradient_norm() const {
+  const Tensor total = at::zeros({1}, parameters_.gradients().options().dtype(at::kDouble));
+  for (const Run& run : runs_) {
+    const Tensor sums = float_scratch({Span::count_in(run.gradient.numel())}, run.gradient);
+    launch_on_spans(SumSquares{data<float>(run.gradient), run.gradient.numel(), data<float>(sums)}, run.gradient);
+    total.add_(sums.sum(at::kDouble));
+  }
+  return total;
 }
 
 void Optimizer::step(double learning_rate, double gradient_scale, int64_t update) {
-  std::vector<const Owned*> matrices;
-  for (const Owned& owned : owned_) {
-    if (owned.muon) {
-      matrices.push_back(&owned);
-    } else {
-      step_adam(owned, learning_rate, gradient_scale, update);
-    }
-  }
-  for_each_job(std::ssize(matrices), parameters_.compute().device,
-               [&](int64_t i) { step_muon(*matrices[i], learning_rate, gradient_scale); });
-  if (config_.average_steps() > 0) {
+  for (const Run& run : runs_) {
+    if (run.stacks.empty()) step_adam(run, learning_rate, gradient_scale, update);
+    for_each_job(std::ssize(run.stacks), run.model.device(),
+                 [&](int64_t i) { step_muon(run, run.stacks[i], learning_rate, gradient_scale); });
+    if (!run.average.defined()) continue;
     // Early on, the average looks back over only the last quarter of the run.
-    const double span = std::clamp<double>(static_cast<double>(update) / 4, 1, config_.average_steps());
-    for (const Owned& owned : owned_) owned.average.lerp_(owned.weights, 1 / span);
+    run.average.lerp_(run.weights, 1 / std::clamp<double>(static_cast<double>(update) / 4, 1, config_.average_steps()));
   }
-  expose(Slot::weights);
 }
 
 // The factor 0.2 sqrt(larger dimension) gives the update the size of AdamW's, so one rate serves both (Liu et al.
 // 2025).
-void Optimizer::step_muon(const Owned& owned, double learning_rate, double gradient_scale) const {
-  const std::vector<int64_t>& shape = owned.slice.parameter->shape;
-  kernels::launch_on_spans(
-      kernels::NesterovMomentum{data<float>(owned.gradient), data<float>(owned.momentum), owned.slice.size,
-                                static_cast<float>(gradient_scale), static_cast<float>(config_.momentum())},
-      owned.gradient);
-  const double size = 0.2 * std::sqrt(static_cast<double>(std::max(shape[0], shape[1])));
-  add_orthogonalized(owned.weights.view(shape), owned.gradient.view(shape),
-                     static_cast<float>(1 - learning_rate * config_.weight_decay()),
-                     static_cast<float>(-learning_rate * size));
+void Optimizer::step_muon(const Run& run, const MatrixStack& matrices, double learning_rate,
+                          double gradient_scale) const {
+  const int64_t count = matrices.offsets.numel();
+  const int64_t rows = matrices.shape[0];
+  const int64_t columns = matrices.shape[1];
+  const MatrixPlaces places{data<int64_t>(matrices.offsets), rows * columns};
+  const int64_t items = count * Span::count_in(places.size);
+  const double size = 0.2 * std::sqrt(static_cast<double>(std::max(rows, columns)));
+  Tensor stack;
+  with_enough_memory([&] { stack = at::empty({count, rows, columns}, run.model.options()); });
+  with_type_of(stack, [&]<class T>() {
+    launch(
+        NesterovMomentum<T>{places, data<float>(run.gradient), data<float>(run.momentum),
+                            static_cast<float>(gradient_scale), static_cast<float>(config_.momentum()), data<T>(stack)},
+        items, stack);
+    with_enough_memory([&] { stack = orthogonalize(stack.squeeze(0)); });
+    launch(AddUpdates<T>{places, data<T>(stack), static_cast<float>(1 - learning_rate * config_.weight_decay()),
+                         static_cast<float>(-learning_rate * size), data<float>(run.weights), data<T>(run.model)},
+           items, stack);
+  });
 }
 
-void Optimizer::step_adam(const Owned& owned, double learning_rate, double gradient_scale, int64_t update) const {
-  const double decay = owned.slice.parameter->hidden ? config_.weight_decay() : 0;
+void Optimizer::step_adam(const Run& run, double learning_rate, double gradient_scale, int64_t update) const {
+  const double decay = run.hidden ? config_.weight_decay() : 0;
   const auto remaining = [&](double beta) { return 1 - std::pow(beta, static_cast<double>(update)); };
-  kernels::launch_on_spans(
-      kernels::AdamStep{data<float>(owned.weights), data<float>(owned.gradient), data<float>(owned.momentum),
-                        data<float>(owned.variance), owned.slice.size, static_cast<float>(gradient_scale),
-                        static_cast<float>(config_.beta1()), static_cast<float>(config_.beta2()),
-                        static_cast<float>(learning_rate / remaining(config_.beta1())),
-                        static_cast<float>(1 / std::sqrt(remaining(config_.beta2()))),
-                        static_cast<float>(1 - learning_rate * decay)},
-      owned.weights);
+  with_type_of(run.model, [&]<class T>() {
+    launch_on_spans(
+        AdamStep<T>{data<float>(run.weights), data<T>(run.model), data<float>(run.gradient), data<float>(run.momentum),
+                    data<float>(run.variance), run.weights.numel(), static_cast<float>(gradient_scale),
+                    static_cast<float>(config_.beta1()), static_cast<float>(config_.beta2()),
+                    static_cast<float>(learning_rate / remaining(config_.beta1())),
+                    static_cast<float>(1 / std::sqrt(remaining(config_.beta2()))),
+                    static_cast<float>(1 - learning_rate * decay)},
+        run.weights);
+  });
 }
 
 std::vector<StateSlice> Optimizer::state() const {
   std::vector<StateSlice> state;
-  for (const Owned& owned : owned_) {
-    for (const auto& [slot, values] : {std::pair{Slot::weights, owned.weights},
-                                       {Slot::momentum, owned.momentum},
-                                       {Slot::variance, owned.variance},
-                                       {Slot::average, owned.average}}) {
-      if (values.defined()) state.push_back({slot, owned.slice.parameter->name, owned.slice.begin, values});
+  for (const Run& run : runs_) {
+    for (const Slice& slice : run.slices) {
+      for (const auto& [slot, values] : {std::pair{Slot::weights, run.weights},
+                                         {Slot::momentum, run.momentum},
+                                         {Slot::variance, run.variance},
+                                         {Slot::average, run.average}}) {
+        if (!values.defined()) continue;
+        state.push_back({slot, slice.parameter->name, slice.begin, values.narrow(0, run.offset_of(slice), slice.size)});
+      }
     }
   }
   return state;
 }
 
 void Optimizer::reset_average() const {
-  for (const Owned& owned : owned_) {
-    if (owned.average.defined()) owned.average.copy_(owned.weights);
+  for (const Run& run : runs_) {
+    if (run.average.defined()) run.average.copy_(run.weights);
   }
 }
 
 void Optimizer::expose(Slot slot) const {
-  for (const Owned& owned : owned_) {
-    if (owned.weights.is_alias_of(parameters_.values())) continue;
-    owned.slice.of(parameters_.values()).copy_(slot == Slot::average ? owned.average : owned.weights);
+  for (const Run& run : runs_) {
+    if (!run.weights.is_alias_of(run.model)) run.model.copy_(slot == Slot::average ? run.average : run.weights);
   }
 }
 

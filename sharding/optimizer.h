@@ -11,9 +11,9 @@ class Optimizer {
  public:
   Optimizer(const TrainConfig& config, const Parameters& parameters, const std::vector<Slice>& slices);
 
-  /// Of the owned gradients, after their reduction.
-  double squared_gradient_norm() const;
-  /// Updates the owned weights from gradient_scale * gradient, and spoils the gradients. `update` counts from 1.
+  /// Of the owned gradients, after their reduction: one double, on their device.
+  Tensor squared_gradient_norm() const;
+  /// Updates the owned weights from gradient_scale * gradient. `update` counts from 1.
   void step(double learning_rate, double gradient_scale, int64_t update);
 
   /// All that a checkpoint needs, as views: filling them restores it.
@@ -24,22 +24,36 @@ class Optimizer {
   void expose(Slot slot) const;
 
  private:
-  struct Owned {
-    Slice slice;
-    bool muon;
-    Tensor weights;
+  /// Matrices of one shape, which Muon orthogonalises together.
+  struct MatrixStack {
+    std::vector<int64_t> shape;
+    /// In their run: int64, on the device.
+    Tensor offsets;
+  };
+
+  /// Neighbouring slices with one rule, updated as one flat tensor. A rank has two runs at most.
+  struct Run {
+    std::vector<Slice> slices;
+    bool hidden;
+    Tensor model;
     Tensor gradient;
+    Tensor weights;
     Tensor momentum;
     Tensor variance;
     Tensor average;
+    /// Empty for AdamW.
+    std::vector<MatrixStack> stacks;
+
+    int64_t offset_of(const Slice& slice) const { return slice.start() - slices.front().start(); }
   };
 
-  void step_muon(const Owned& owned, double learning_rate, double gradient_scale) const;
-  void step_adam(const Owned& owned, double learning_rate, double gradient_scale, int64_t update) const;
+  void allocate(Run& run) const;
+  void step_muon(const Run& run, const MatrixStack& matrices, double learning_rate, double gradient_scale) const;
+  void step_adam(const Run& run, double learning_rate, double gradient_scale, int64_t update) const;
 
   TrainConfig config_;
   const Parameters& parameters_;
-  std::vector<Owned> owned_;
+  std::vector<Run> runs_;
 };
 
 }  // namespace gourmet

@@ -28,10 +28,10 @@ bool small_and_square(int64_t rows, int64_t columns) { return rows == columns &&
 
 /// out <- keep * out + scale * a b, where the result is known to be symmetric: a CPU computes the upper blocks only.
 void symmetric_product_into(const Tensor& out, const Tensor& a, const Tensor& b, float keep = 0, float scale = 1) {
+  if (!out.is_cpu()) return multiply_into(out, a, b, keep, scale);
   const int64_t size = out.size(0);
-  const int64_t block = out.is_cpu() ? kCpuBlock : size;
-  for (int64_t top = 0; top < size; top += block) {
-    const int64_t bottom = std::min(top + block, size);
+  for (int64_t top = 0; top < size; top += kCpuBlock) {
+    const int64_t bottom = std::min(top + kCpuBlock, size);
     const Tensor strip = out.slice(0, top, bottom);
     multiply_into(strip.slice(1, top), a.slice(0, top, bottom), b.slice(1, top), keep, scale);
     if (top > 0) strip.slice(1, 0, top).copy_(out.slice(0, 0, top).slice(1, top, bottom).t());
@@ -39,7 +39,9 @@ void symmetric_product_into(const Tensor& out, const Tensor& a, const Tensor& b,
 }
 
 Tensor symmetric_product(const Tensor& a, const Tensor& b) {
-  Tensor out = at::empty({a.size(0), a.size(0)}, a.options());
+  at::DimVector shape(a.sizes());
+  shape.back() = a.size(-2);
+  Tensor out = at::empty(shape, a.options());
   symmetric_product_into(out, a, b);
   return out;
 }
@@ -48,27 +50,26 @@ Tensor symmetric_product(const Tensor& a, const Tensor& b) {
 Tensor polynomial(const Tensor& gram, const Quintic& step) {
   Tensor result = gram.clone();
   symmetric_product_into(result, gram, gram, step.b, step.c);
-  result.diagonal().add_(step.a);
+  result.diagonal(0, -2, -1).add_(step.a);
   return result;
 }
 
 }  // namespace
 
-// With X wide and G = X X^T, a step is X <- P X for P = polynomial(G). A CPU leaves X alone until the end: G <- P G P,
-// and the P's multiply up. All of these are small, symmetric and commute. That needs fp32, so a GPU takes the plain
-// way.
-void add_orthogonalized(const Tensor& weights, const Tensor& matrix, float keep, float scale) {
-  const bool tall = matrix.size(0) > matrix.size(1);
+// With X wide and G = X X^T, a step is X <- P X for P = polynomial(G). In fp32, X is left alone until the end: G <- P G
+// P, and the P's multiply up. All of these are small, symmetric and commute. bf16 is too coarse for that.
+Tensor orthogonalize(const Tensor& matrix) {
+  const bool tall = matrix.size(-2) > matrix.size(-1);
   // A small square matrix gains nothing by it.
-  const bool deferred = matrix.is_cpu() && !small_and_square(matrix.size(0), matrix.size(1));
+  const bool deferred = matrix.scalar_type() == at::kFloat && !small_and_square(matrix.size(-2), matrix.size(-1));
   const auto gram_of = [&](const Tensor& x) {
-    return tall ? symmetric_product(x.t(), x) : symmetric_product(x, x.t());
+    return tall ? symmetric_product(x.mT(), x) : symmetric_product(x, x.mT());
   };
 
   // X is to be divided by sqrt(|G|), a bound on its largest singular value; the first P does that on its way.
-  Tensor x = matrix.is_cpu() ? matrix : matrix.to(at::kBFloat16);
+  Tensor x = matrix;
   Tensor gram = gram_of(x);
-  const Tensor bound = gram.norm().add_(1e-18);
+  const Tensor bound = gram.norm(2, {-2, -1}, /*keepdim=*/true).add_(1e-18);
   gram.div_(bound);
   Tensor p = polynomial(gram, kSteps[0]);
   Tensor pending = p.div(bound.sqrt());
@@ -78,7 +79,7 @@ void add_orthogonalized(const Tensor& weights, const Tensor& matrix, float keep,
     p = polynomial(gram, step);
     pending = deferred ? symmetric_product(p, pending) : p;
   }
-  multiply_into(weights, tall ? x : pending, tall ? pending : x, keep, scale);
+  return tall ? multiply(x, pending) : multiply(pending, x);
 }
 
 double orthogonalization_work(int64_t rows, int64_t columns) {

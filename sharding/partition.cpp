@@ -41,7 +41,7 @@ void Partition::assign(const Slice& slice, int owner) {
   // Large enough to hide the latency of an exchange, small enough to start early in the backward pass.
   constexpr int64_t kBucketElements = 1 << 21;
   slices_[owner].push_back(slice);
-  const int64_t end = slice.parameter->offset + slice.begin + slice.size;
+  const int64_t end = slice.end();
   if (buckets_.empty()) buckets_.push_back({0, 0, owner});
   while (buckets_.back().end < end) {
     const Bucket& last = buckets_.back();

@@ -19,7 +19,10 @@ struct Slice {
   int64_t begin;
   int64_t size;
 
-  Tensor of(const Tensor& flat) const { return flat.narrow(0, parameter->offset + begin, size); }
+  /// In the flat buffers.
+  int64_t start() const { return parameter->offset + begin; }
+  int64_t end() const { return start() + size; }
+  Tensor of(const Tensor& flat) const { return flat.narrow(0, start(), size); }
 };
 
 /// Who owns what. Each rank has one run of the hidden matrices and one run of the rest, so Muon's work and memory are
@@ -29,6 +32,7 @@ class Partition {
   /// With `whole_matrices`, no hidden matrix is split between ranks.
   Partition(const Parameters& parameters, int ranks, bool whole_matrices);
 
+  int ranks() const { return static_cast<int>(slices_.size()); }
   /// In the order of the buffer, which they cover.
   const std::vector<Bucket>& buckets() const { return buckets_; }
   const std::vector<Slice>& slices(int rank) const { return slices_[rank]; }

@@ -26,6 +26,7 @@ class World {
   /// Among the ranks of this host.
   int local_rank() const { return local_rank_; }
   bool many_hosts() const { return many_hosts_; }
+  static std::string host_name();
   /// This rank's part of the cores that it may run on: ranks of a host may share them.
   int cores() const { return cores_; }
 
@@ -40,7 +41,7 @@ class World {
   void together(const std::function<void()>& action) const;
 
   /// Ends all ranks, for a failure that the others cannot know of.
-  [[noreturn]] static void abort();
+  [[noreturn]] void abort(const std::exception& error, const std::string& phase) const;
 
  private:
   int rank_ = 0;
@@ -49,5 +50,26 @@ class World {
   bool many_hosts_ = false;
   int cores_ = 1;
 };
+
+/// Runs one rank's `Job(world).run(arguments...)` and returns its exit status. An exception that the other ranks cannot
+/// know of ends them all, with a message that names the job's `phase()`. The job is not destroyed first: that could
+/// wait for them.
+template <class Job, class... Arguments>
+int run_rank(const Arguments&... arguments) {
+  try {
+    const World world;
+    Job job(world);
+    try {
+      job.run(arguments...);
+    } catch (const AllRanksFailed&) {
+      throw;
+    } catch (const std::exception& error) {
+      world.abort(error, job.phase());
+    }
+  } catch (const AllRanksFailed&) {
+    return 1;
+  }
+  return 0;
+}
 
 }  // namespace gourmet

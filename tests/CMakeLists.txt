@@ -4,8 +4,7 @@ include(GoogleTest)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC gourmet_data GTest::gmock_main)
-target_compile_definitions(test_support PRIVATE GOURMET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                GOURMET_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(test_support PRIVATE GOURMET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # One program per folder, linked to that folder's library.
 foreach(folder common data evaluation coordinator models sharding launch)

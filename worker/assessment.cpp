@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "evaluation/metrics.h"
+#include "models/device_memory.h"
 #include "models/objectives/translation.h"
 
 namespace gourmet {
@@ -33,7 +34,9 @@ void add_losses(const Transformer& model, std::span<const Example> examples, int
                 Hypotheses& hypotheses) {
   auto sentence = hypotheses.mutable_sentences()->begin();
   for (const std::span<const Example> batch : micro_batches(examples, batch_tokens)) {
-    const auto losses = download<float>(translation_loss(model, batch, 0, Mode::inference).select(1, 1));
+    std::vector<float> losses;
+    with_enough_memory(
+        [&] { losses = download<float>(TranslationBatch(model, batch, 0, Mode::inference).losses().select(1, 1)); });
     auto next = losses.begin();
     for (const Example& example : batch) {
       sentence->set_tokens(example.target_rows());

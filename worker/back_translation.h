@@ -6,13 +6,16 @@
 
 namespace gourmet {
 
-/// Makes synthetic sources, for the pool and for ranks alike. It must not outlive a change of the model's weights.
+/// Makes synthetic sources, for the pool and for ranks alike.
+
 class BackTranslator {
  public:
   BackTranslator(const Transformer& model, const Corpus& corpus);
 
   /// Fills in each example that awaits its source, by greedy search. Returns the tokens made.
   int64_t complete(google::protobuf::RepeatedPtrField<PlannedExample>& examples);
+  /// Call after the model's weights change.
+  void forget_weights() { translator_.forget_weights(); }
 
  private:
   const Corpus& corpus_;

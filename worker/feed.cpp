@@ -1,9 +1,8 @@
 #include "worker/feed.h"
 
-#include <ATen/ops/from_blob.h>
-
 #include "common/errors.h"
 #include "coordinator/caller.h"
+#include "models/device_memory.h"
 
 namespace gourmet {
 
@@ -63,8 +62,10 @@ Share Feed::next(bool more) {
 
 void Feed::publish(const Transformer& model, int64_t step) {
   const Tensor& values = model.parameters().values();
-  zmq::message_t payload(values.numel() * sizeof(at::BFloat16));
-  at::from_blob(payload.data(), values.sizes(), at::kBFloat16).copy_(values);
+  auto copy = std::make_unique<Tensor>(transfer_buffer(values.numel(), at::kBFloat16, values.device()).copy_(values));
+  void* bytes = copy->data_ptr();
+  const auto release = [](void* /*bytes*/, void* owner) { delete static_cast<Tensor*>(owner); };
+  zmq::message_t payload(bytes, values.numel() * sizeof(at::BFloat16), release, copy.release());
   Request request;
   request.mutable_weights()->set_generation(wanted_.generation());
   request.mutable_weights()->set_step(step);

@@ -1,5 +1,8 @@
 #include "worker/learner.h"
 
+#include "common/log.h"
+#include "models/device_memory.h"
+
 namespace gourmet {
 namespace {
 
@@ -20,7 +23,7 @@ Learner::Learner(const World& world, const TrainConfig& config, Transformer& mod
       config_(config),
       model_(model),
       partition_(model.parameters(), world.size(), config.optimizer() == TrainConfig::OPTIMIZER_MUON),
-      collectives_(Collectives::create(world, model.device())),
+      collectives_(Collectives::create_if_needed(world, model.device())),
       reducer_(model.parameters(), partition_, *collectives_) {
   world.together([&] {
     model.parameters().allocate_gradients();
@@ -50,44 +53,70 @@ void Learner::fit_micro_batches(int longest_sentence) {
     } else {
       // Sources are about as long as targets; the rest is room for those that are longer.
       micro_batch_tokens_ = std::min(int64_t{3} * config_.batch_tokens() / world_.size() + 1, kMostGpuTokens);
-      while (!fits(micro_batch_tokens_ * 5 / 4, longest_sentence)) {
-        if (micro_batch_tokens_ <= 2 * longest_sentence) {
-          throw UserError(
-              "the GPU has too little memory for one sentence of {} pieces; use a smaller model, more ranks, "
-              "or a lower --max-length in prepare",
-              longest_sentence);
-        }
-        micro_batch_tokens_ /= 2;
-      }
+      with_enough_memory([&] { try_worst_case(longest_sentence); }, [&] { return halve_micro_batches(); });
+      release_cached_memory(model_.device());
     }
   });
 }
 
-bool Learner::fits(int64_t tokens, int longest_sentence) {
-  const Tokens sentence(longest_sentence, model_.vocabulary().end_of_sentence());
-  const std::vector<Example> worst(tokens / (2 * longest_sentence) + 1, Example{{sentence, 0}, sentence});
-  try {
-    translation_loss(model_, worst, 0, Mode::training);
-    return true;
-  } catch (const c10::OutOfMemoryError&) {
-    for (const Parameter* parameter : model_.parameters().all()) parameter->pending_uses = 0;
-    return false;
-  }
+bool Learner::halve_micro_batches() {
+  micro_batch_tokens_ /= 2;
+  return micro_batch_tokens_ > 0;
 }
 
-Learner::Sums Learner::compute_gradients(std::span<const Example> examples) {
-  const Tensor& gradients = model_.parameters().gradients();
-  gradients.zero_();
-  const Tensor losses = at::zeros({2}, gradients.options().dtype(at::kDouble));
-  const std::vector<std::span<const Example>> batches = micro_batches(examples, micro_batch_tokens_);
-  for (size_t i = 0; i < batches.size(); ++i) {
-    if (i + 1 == batches.size()) reducer_.overlap_next_backward();
-    losses.add_(
-        translation_loss(model_, batches[i], config_.label_smoothing(), Mode::training).sum(0, false, at::kDouble));
+void Learner::try_worst_case(int longest_sentence) {
+  Language largest = 0;
+  for (Language language = 0; language < std::ssize(model_.vocabulary().languages()); ++language) {
+    if (model_.output().classes(language) > model_.output().classes(largest)) largest = language;
   }
+  // A quarter more leaves room for the update, decoding and validation.
+  const Tokens sentence(longest_sentence, model_.vocabulary().end_of_sentence());
+  const std::vector<Example> worst(micro_batch_tokens_ * 5 / 4 / (2 * longest_sentence) + 1,
+                                   Example{{sentence, largest}, sentence});
+  reducer_.expect_backward(/*last=*/false);
+  TranslationBatch(model_, worst, 0, Mode::training).losses_eagerly();
+}
+
+Learner::Work Learner::pack(std::vector<Example> examples) const {
+  Work work{std::move(examples)};
+  for (const std::span<const Example> part : micro_batches(work.examples, micro_batch_tokens_)) {
+    work.micro_batches.emplace_back(model_, part, config_.label_smoothing(), Mode::training);
+  }
+  return work;
+}
+
+// Nothing is sent until a GPU has been handed the whole of the last pass, so one rank can start again on its own.
+void Learner::start_gradients(Work work) {
+  const Tensor& gradients = model_.parameters().gradients();
+  Tensor losses;
+  const auto add_losses = [&] {
+    if (losses.defined()) sums_.narrow(0, 0, 2).add_(losses.sum(0, false, at::kDouble));
+  };
+  const auto attempt = [&] {
+    losses.reset();
+    gradients.zero_();
+    sums_ = at::zeros({3}, gradients.options().dtype(at::kDouble));
+    for (TranslationBatch& batch : work.micro_batches) {
+      add_losses();
+      reducer_.expect_backward(/*last=*/&batch == &work.micro_batches.back());
+      losses = batch.losses();
+    }
+  };
+  with_enough_memory(attempt, [&] {
+    if (!halve_micro_batches()) return false;
+    log::warn("rank {} ran out of GPU memory; its micro-batches now have {} tokens", world_.rank(),
+              micro_batch_tokens_);
+    work = pack(std::move(work.examples));
+    return true;
+  });
   reducer_.finish();
-  const std::vector<double> sums = download<double>(losses);
-  return {sums[0], sums[1], optimizer_->squared_gradient_norm()};
+  with_enough_memory(add_losses);
+  with_enough_memory([&] { sums_.narrow(0, 2, 1).copy_(optimizer_->squared_gradient_norm()); });
+}
+
+Learner::Sums Learner::finish_gradients() const {
+  const std::vector<double> sums = download<double>(sums_);
+  return {sums[0], sums[1], sums[2]};
 }
 
 void Learner::update(double learning_rate, double gradient_scale, int64_t update) {

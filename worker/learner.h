@@ -22,14 +22,24 @@ class Learner {
   void fit_micro_batches(int longest_sentence);
   int64_t micro_batch_tokens() const { return micro_batch_tokens_; }
 
+  /// A rank's examples of one step.
+  struct Work {
+    std::vector<Example> examples;
+    std::vector<TranslationBatch> micro_batches;
+  };
+  /// Needs no weights, so it may overlap the step before.
+  Work pack(std::vector<Example> examples) const;
+
+  /// Queues the forward and backward passes, in smaller micro-batches if memory runs out.
+  void start_gradients(Work work);
   /// This rank's terms of sums over all ranks.
   struct Sums {
     double loss;
     double cross_entropy;
     double squared_gradient_norm;
   };
-  /// Leaves the gradient of the summed loss with its owners.
-  Sums compute_gradients(std::span<const Example> examples);
+  /// Waits until the gradient of the summed loss is with its owners.
+  Sums finish_gradients() const;
   void update(double learning_rate, double gradient_scale, int64_t update);
 
   /// Calls `use` while the model has its averaged weights, if it keeps any.
@@ -37,7 +47,8 @@ class Learner {
 
  private:
   void share_weights();
-  bool fits(int64_t tokens, int longest_sentence);
+  bool halve_micro_batches();
+  void try_worst_case(int longest_sentence);
 
   const World& world_;
   const TrainConfig& config_;
@@ -47,6 +58,8 @@ class Learner {
   GradientReducer reducer_;
   std::optional<Optimizer> optimizer_;
   int64_t micro_batch_tokens_ = 0;
+  /// The fields of Sums, on the device.
+  Tensor sums_;
 };
 
 }  // namespace gourmet

@@ -15,8 +15,8 @@ namespace {
 
 class PoolWorker {
  public:
-  PoolWorker(const Config& config, int gpu) : config_(config), corpus_(config.corpus()) {
-    const bool on_cpu = config.device() == Config::DEVICE_CPU || gpu_count() == 0;
+  PoolWorker(const Config& config, const Corpus& corpus, int gpu) : config_(config), corpus_(corpus) {
+    const bool on_cpu = gpu_count(config.device()) == 0;
     const Config::Precision asked = config.pool().precision();
     compute_ = choose_compute(config.device(),
                               asked == Config::PRECISION_AUTO && on_cpu ? Config::PRECISION_INT8 : asked, 0, gpu);
@@ -54,9 +54,10 @@ class PoolWorker {
   JobRequest& asking() { return *request_.mutable_job(); }
 
   void take_weights(const WeightsHeader& header, zmq::message_t& weights) {
-    translator_.reset();
     if (!model_ || header.generation() != asking().weights_generation()) {
+      translator_.reset();
       model_.emplace(header.model(), corpus_.vocabulary(), compute_);
+      translator_.emplace(*model_, corpus_);
     }
     const Tensor& values = model_->parameters().values();
     if (weights.size() != values.numel() * sizeof(at::BFloat16)) {
@@ -64,13 +65,13 @@ class PoolWorker {
     }
     values.copy_(at::from_blob(weights.data(), values.sizes(), at::kBFloat16));
     model_->parameters().refresh();
-    translator_.emplace(*model_, corpus_);
+    translator_->forget_weights();
     asking().set_weights_generation(header.generation());
     asking().set_weights_step(header.step());
   }
 
   const Config& config_;
-  Corpus corpus_;
+  const Corpus& corpus_;
   Compute compute_;
   Request request_;
   std::optional<Transformer> model_;
@@ -79,6 +80,6 @@ class PoolWorker {
 
 }  // namespace
 
-void run_pool_worker(const Config& config, int gpu) { PoolWorker(config, gpu).run(); }
+void run_pool_worker(const RunSetup& setup, int gpu) { PoolWorker(setup.config, setup.corpus, gpu).run(); }
 
 }  // namespace gourmet

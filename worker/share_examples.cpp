@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "common/random.h"
-#include "worker/back_translation.h"
 
 namespace gourmet {
 
-ShareExamples::ShareExamples(Share share, const Corpus& corpus, const Transformer& model, int64_t seed) {
+ShareExamples::ShareExamples(Share& share, const Corpus& corpus, const Transformer& model,
+                             BackTranslator& back_translator, int64_t seed) {
   std::vector<bool> from_pool;
   for (const PlannedExample& planned : share.examples()) from_pool.push_back(!planned.synthetic_source().empty());
-  BackTranslator(model, corpus).complete(*share.mutable_examples());
+  back_translator.complete(*share.mutable_examples());
 
   const RandomKey step_key = RandomKey(seed).with("dropout").with(share.step());
   for (const PlannedExample& planned : share.examples()) {

@@ -5,6 +5,7 @@
 #include "common/config.h"
 #include "common/log.h"
 #include "common/progress.h"
+#include "coordinator/dealing.h"
 #include "coordinator/stages.h"
 #include "sharding/checkpointer.h"
 #include "worker/feed.h"
@@ -21,11 +22,19 @@ namespace {
 /// So many non-finite steps in a row end the run.
 constexpr int kMostSkippedSteps = 10;
 
+/// This rank's part of a step.
+struct StepInput {
+  Share share;
+  Totals counts;
+  std::optional<Learner::Work> work;
+};
+
 class Trainer {
  public:
   explicit Trainer(const World& world) : world_(world) {}
 
   void run(const fs::path& file, const std::vector<std::string>& overrides) {
+    if (!world_.leads()) log::silence_info();
     open(file, overrides);
     if (!next_position(config(), plan())) {
       log::info("{} has finished its {} steps; append a stage to train on", setup_->run.root(), plan().step());
@@ -79,6 +88,7 @@ class Trainer {
       model_->parameters().initialize(config().seed());
       if (config().has_init()) inherit_weights(*model_, find_checkpoint(config().init()));
     });
+    back_translator_.emplace(*model_, setup_->corpus);
     learner_.emplace(world_, config().train(), *model_);
     if (resumed_) learner_->restore(*resumed_);
     learner_->fit_micro_batches(setup_->corpus.max_length());
@@ -89,7 +99,7 @@ class Trainer {
     const RunFolder& run = setup_->run;
     world_.together([&] {
       feed_.emplace(world_, config(), setup_->corpus);
-      checkpointer_.emplace(world_, run, world_.leads() ? model_->vocabulary().serialize() : "");
+      checkpointer_.emplace(world_, run, world_.leads() ? model_->vocabulary().serialize() : "", learner_->state());
       if (!world_.leads()) return;
       remove_drafts(run);
       write_file_atomically(run.config(), to_yaml(config()));
@@ -130,19 +140,41 @@ class Trainer {
               format_duration(clock.seconds()), speed());
   }
 
+  /// For the step that leads to this state of the plan.
+  StepInput fetch(const PlanState& after) { return {feed_->next(next_position(config(), after).has_value())}; }
+
+  void pack(StepInput& input) {
+    back_translator_->forget_weights();
+    ShareExamples read(input.share, setup_->corpus, *model_, *back_translator_, config().seed());
+    input.counts = read.counts;
+    input.work = learner_->pack(std::move(read.examples));
+  }
+
+  /// While a GPU works on one step, the host prepares the next, unless that needs the new weights for back-translation.
+  void work_ahead() {
+    PlanState after = plan();
+    const std::optional<StagePosition> position = next_position(config(), after);
+    if (!position || compute_.device.is_cpu()) return;
+    advance(after, *position);
+    ahead_ = fetch(after);
+    if (std::ranges::none_of(ahead_->share.examples(), awaits_synthesis)) pack(*ahead_);
+  }
+
   StepResult step(StagePosition position) {
     phase_ = "getting its batch";
     advance(*state_.mutable_plan(), position);
-    Share share = feed_->next(next_position(config(), plan()).has_value());
-    if (world_.leads()) *state_.mutable_plan() = share.plan_after();
-    if (share.wants_weights()) feed_->publish(*model_, plan().step() - 1);
-    pool_workers_ = share.pool_workers();
-    const ShareExamples batch(std::move(share), setup_->corpus, *model_, config().seed());
+    StepInput input = ahead_ ? *std::exchange(ahead_, std::nullopt) : fetch(plan());
+    if (world_.leads()) *state_.mutable_plan() = input.share.plan_after();
+    if (input.share.wants_weights()) feed_->publish(*model_, plan().step() - 1);
+    pool_workers_ = input.share.pool_workers();
+    if (!input.work) pack(input);
 
     phase_ = "computing gradients";
     const double operations_before = matrix_operations();
-    const Learner::Sums own = learner_->compute_gradients(batch.examples);
-    const Totals& counts = batch.counts;
+    learner_->start_gradients(*std::move(input.work));
+    work_ahead();
+    const Learner::Sums own = learner_->finish_gradients();
+    const Totals& counts = input.counts;
     const auto real = [](int64_t count) { return static_cast<double>(count); };
     std::array sums{own.loss,
                     own.cross_entropy,
@@ -208,6 +240,7 @@ class Trainer {
     if (stops_early) {
       log::info("stage {} stops early: its best validation was at step {}", stage.name(), state_.best().step());
       state_.mutable_plan()->set_stage_stopped(true);
+      ahead_.reset();
     }
     state_.set_ends_stage(ends_stage || stops_early);
     if (state_.ends_stage() || state_.best().step() == step || step % config().checkpoint().every() == 0) save();
@@ -222,7 +255,7 @@ class Trainer {
     if (totals().skipped_in_a_row() > 1 || !std::isfinite(model_->parameters().values().sum(at::kFloat).item<float>()))
       stop_diverged();
     if (metrics_) state_.set_metrics_bytes(metrics_->bytes());
-    last ? checkpointer_->save_now(state_, learner_->state()) : checkpointer_->start(state_, learner_->state());
+    last ? checkpointer_->save_now(state_) : checkpointer_->start(state_);
   }
 
   const World& world_;
@@ -235,6 +268,8 @@ class Trainer {
   Compute compute_;
   std::optional<Transformer> model_;
   std::optional<Learner> learner_;
+  std::optional<BackTranslator> back_translator_;
+  std::optional<StepInput> ahead_;
   std::optional<Validator> validator_;
   std::optional<Feed> feed_;
   std::optional<Checkpointer> checkpointer_;
@@ -245,22 +280,7 @@ class Trainer {
 }  // namespace
 
 int run_trainer(const fs::path& file, const std::vector<std::string>& overrides) {
-  try {
-    const World world;
-    if (!world.leads()) log::silence_info();
-    Trainer trainer(world);
-    try {
-      trainer.run(file, overrides);
-    } catch (const AllRanksFailed&) {
-      throw;
-    } catch (const std::exception& error) {
-      log::failure(error, fmt::format("rank {} failed while {}: ", world.rank(), trainer.phase()));
-      World::abort();
-    }
-  } catch (const AllRanksFailed&) {
-    return 1;
-  }
-  return 0;
+  return run_rank<Trainer>(file, overrides);
 }
 
 }  // namespace gourmet

@@ -13,6 +13,7 @@ void add_translate(CLI::App& app);
 void add_evaluate(CLI::App& app);
 void add_score(CLI::App& app);
 void add_options(CLI::App& app);
+void add_doctor(CLI::App& app);
 void add_demo(CLI::App& app);
 
 }  // namespace gourmet::commands

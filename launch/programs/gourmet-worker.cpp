@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
       ->needs(pool)
       ->check(CLI::NonNegativeNumber);
   app.callback([&] {
-    if (backtranslate) return run_pool_worker(RunSetup(arguments.file, arguments.overrides).config, gpu);
+    if (backtranslate) return run_pool_worker(RunSetup(arguments.file, arguments.overrides), gpu);
     if (const int status = run_trainer(arguments.file, arguments.overrides)) throw CLI::RuntimeError(status);
   });
   return run_command_line(app, argc, argv);

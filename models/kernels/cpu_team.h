@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 #include <vector>
@@ -27,6 +28,20 @@ struct CpuTeam {
     return total;
   }
 
+  template <class F>
+  Several<float, 2> sum_pair(int n, F f) const {
+    float first = 0;
+    float second = 0;
+    const auto add = [&](int i, float& a, float& b) {
+      const Several<float, 2> values = f(i);
+      a += values.at[0];
+      b += values.at[1];
+    };
+#pragma omp simd reduction(+ : first, second)
+    for (int i = 0; i < n; ++i) add(i, first, second);
+    return several(first, second);
+  }
+
   /// Compares as integers, which the compiler may reorder, as it may not floats.
   template <class F>
   float max(int n, F f) const {
@@ -46,6 +61,31 @@ struct CpuTeam {
   }
 
   void sync() const {}
+
+  template <class Find, class F>
+  void each_found(int n, Find find, F f) const {
+    for (int i = 0; i < n; ++i) {
+      if (const int found = find(i); found >= 0) f(found);
+    }
+  }
+
+  template <class F>
+  void each_row(int64_t first, int64_t last, F f) const {
+    for (int64_t row = first; row < last; ++row) f(*this, row);
+  }
+
+  template <class F>
+  void add_rows(int n, int64_t first, int64_t last, Tile<float> totals, bool keep, F f) const {
+    constexpr int kCount = decltype(f(first)(0))::kCount;
+    for (int k = 0; k < kCount && !keep; ++k) std::fill_n(&totals(k, 0), n, 0.0F);
+    for (int64_t row = first; row < last; ++row) {
+      each(n, [totals, column = f(row)](int i) {
+        const auto values = column(i);
+#pragma GCC unroll 4
+        for (int k = 0; k < kCount; ++k) totals.data[k * totals.row_stride + i] += values.at[k];
+      });
+    }
+  }
 
   /// c[m, n] = scale * a[m, k] b[k, n], where c's rows are contiguous. At the size of one head of one sentence, a
   /// call to a BLAS costs more than the product.

@@ -9,8 +9,8 @@ namespace gourmet::kernels {
 template <class Kernel>
 void run_on_cpu(const Kernel& kernel, int64_t items, int64_t elements);
 
-/// Queues them on LibTorch's current CUDA stream.
+/// Queues them on LibTorch's current CUDA stream. `aligned` promises that every row starts on a multiple of 8 elements.
 template <class Kernel>
-void run_on_cuda(const Kernel& kernel, int64_t items);
+void run_on_cuda(const Kernel& kernel, int64_t items, int64_t elements, bool aligned);
 
 }  // namespace gourmet::kernels

@@ -12,7 +12,19 @@ inline constexpr Token kNoToken = -1;
 /// 10000^(-i / (width / 2 - 1)).
 Tensor sinusoid_table(int positions, int width, at::Device device);
 
-/// dropout(sqrt(width) * table[token] + sinusoids[position]), for one token per row.
-Tensor embed(const Tokens& tokens, const Parameter& table, const Tensor& sinusoids, Dropout dropout, const Rows& rows);
+/// A token for each row.
+struct TokenInput {
+  /// Rows of padding get kNoToken.
+  TokenInput(Tokens own, const Rows& rows, bool for_training, Staging& staging);
+
+  Staged<Token> tokens;
+  /// For the backward pass: the rows sorted by token, and where each run of equal tokens starts among them.
+  Staged<int32_t> rows_by_token;
+  Staged<int32_t> runs;
+};
+
+/// dropout(sqrt(width) * table[token] + sinusoids[position])
+Tensor embed(const TokenInput& input, const Parameter& table, const Tensor& sinusoids, Dropout dropout,
+             const Rows& rows);
 
 }  // namespace gourmet

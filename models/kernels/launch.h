@@ -26,19 +26,19 @@ void with_type_of(const Tensor& tensor, const F& f) {
   f.template operator()<Bf16>();
 }
 
-/// Runs a kernel on the device of `main`, the largest tensor that it touches.
+/// Runs a kernel on the device of `main`, the largest tensor that it touches, whose rows are as long as the kernel's.
 template <class Kernel>
 void launch(const Kernel& kernel, int64_t items, const Tensor& main) {
   if (items == 0) return;
 #ifdef GOURMET_CUDA
-  if (main.is_cuda()) return run_on_cuda(kernel, items);
+  if (main.is_cuda()) return run_on_cuda(kernel, items, main.numel(), main.dim() < 2 || main.size(-1) % 8 == 0);
 #endif
   run_on_cpu(kernel, items, main.numel());
 }
 
 template <class Kernel>
 void launch_on_spans(const Kernel& kernel, const Tensor& main) {
-  launch(kernel, (main.numel() + kSpan - 1) / kSpan, main);
+  launch(kernel, Span::count_in(main.numel()), main);
 }
 
 inline Tensor float_scratch(at::IntArrayRef shape, const Tensor& beside) {

@@ -10,6 +10,9 @@ using namespace kernels;
 
 Tensor linear_forward(const Tensor& x, const Linear& layer, const Rows& rows, bool rectify = false,
                       Dropout dropout = {}) {
+  if (x.is_cuda() && layer.bias != nullptr && dropout.rate == 0) {
+    return project_on_gpu(x, layer.weight->value, layer.bias->value, rectify);
+  }
   Tensor out = layer.weight->project(x);
   if (layer.bias == nullptr) return out;
   with_type_of(out, [&]<class T>() {
@@ -24,13 +27,16 @@ Tensor linear_forward(const Tensor& x, const Linear& layer, const Rows& rows, bo
 Tensor linear_backward(const Tensor& x, const Linear& layer, const Rows& rows, const Tensor& d_out,
                        const Tensor& rectified = {}, Dropout dropout = {}) {
   if (layer.bias != nullptr) {
-    const Tensor partial = float_scratch({rows.block_count(), d_out.size(1)}, x);
     with_type_of(x, [&]<class T>() {
-      launch(AddBiasBackward<T>{data<T>(d_out), data<T>(rectified), dropout.mask(rows).scale,
-                                data<int32_t>(rows.blocks), static_cast<int>(d_out.size(1)), data<float>(partial)},
-             rows.block_count(), d_out);
+      using Kernel = AddBiasBackward<T>;
+      const int64_t blocks = (rows.count() + Kernel::kRows - 1) / Kernel::kRows;
+      const auto width = static_cast<int>(d_out.size(1));
+      const Tensor partial = float_scratch({blocks, 1, width}, x);
+      const Kernel kernel{data<T>(d_out), data<T>(rectified),  dropout.mask(rows).scale, rows.count(),
+                          width,          data<float>(partial)};
+      launch(kernel, blocks * kernel.strips(), d_out);
+      add_block_sums(partial, {layer.bias}, rows);
     });
-    add_block_sums(partial, *layer.bias, rows);
   }
   multiply_into(layer.weight->gradient, d_out.t(), x, 1);
   return multiply(d_out, layer.weight->value);
@@ -56,18 +62,26 @@ Tensor feed_forward(const Tensor& x, const Linear& expand, const Parameter& cont
   return out;
 }
 
-Tensor language_map(const Tensor& x, const Parameter& maps, const Rows& rows) {
+LanguageBlocks::LanguageBlocks(const Rows& packed, int width, Staging& staging) {
+  std::vector<Block> of_rows;
+  std::vector<Block> of_maps;
+  for (const auto& [language, begin, size] : packed.segments) {
+    of_rows.push_back({begin * width, static_cast<int32_t>(size), width});
+    of_maps.push_back({int64_t{language} * width * width, width, width});
+  }
+  rows = Blocks(std::move(of_rows), staging);
+  maps = Blocks(std::move(of_maps), staging);
+}
+
+Tensor language_map(const Tensor& x, const Parameter& maps, const LanguageBlocks& blocks) {
   const Tensor input = x.detach();
   Tensor out = at::empty_like(input);
-  for (const LanguageSegment& segment : rows.segments) {
-    multiply_into(segment.of(out), segment.of(input), maps.value[segment.language]);
-  }
-  record({x}, {out}, {&maps}, [input, &maps, &rows](const Tensors& d) {
+  multiply_blocks({out, blocks.rows}, {input, blocks.rows}, {maps.value, blocks.maps});
+  record({x}, {out}, {&maps}, [input, &maps, &blocks](const Tensors& d) {
     const Tensor d_input = at::empty_like(input);
-    for (const LanguageSegment& segment : rows.segments) {
-      multiply_into(maps.gradient[segment.language], segment.of(input).t(), segment.of(d[0]), 1);
-      multiply_into(segment.of(d_input), segment.of(d[0]), maps.value[segment.language].t());
-    }
+    const BlocksOf incoming{d[0], blocks.rows};
+    multiply_blocks({maps.gradient, blocks.maps}, BlocksOf{input, blocks.rows}.t(), incoming, 1);
+    multiply_blocks({d_input, blocks.rows}, incoming, BlocksOf{maps.value, blocks.maps}.t());
     return Tensors{d_input};
   });
   return out;
@@ -87,12 +101,17 @@ Tensor weighted_sum(const Tensors& terms, const Parameter& weights) {
   return out;
 }
 
-void add_block_sums(const Tensor& partial, const Parameter& parameter, const Rows& rows) {
-  const auto width = static_cast<int>(partial.size(1));
-  const bool by_language = parameter.first_language_row >= 0;
-  launch(SumBlocks{tile<const float>(partial), data<int32_t>(rows.blocks), static_cast<int>(rows.block_count()),
-                   by_language ? data<int32_t>(rows.languages) : nullptr, width, data<float>(parameter.gradient)},
-         (width + SumBlocks::kColumns - 1) / SumBlocks::kColumns, partial);
+void add_block_sums(const Tensor& partial, const std::vector<const Parameter*>& parameters, const Rows& rows) {
+  std::array<SumBlocks::Gradient, 3> gradients{};
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i] != nullptr) {
+      gradients.at(i) = {data<float>(parameters[i]->gradient), parameters[i]->first_language_row >= 0};
+    }
+  }
+  const auto size = [&](int dimension) { return static_cast<int>(partial.size(dimension)); };
+  const SumBlocks kernel{data<float>(partial),   size(0),      size(1),      size(2),
+                         rows.block_runs.data(), gradients[0], gradients[1], gradients[2]};
+  launch(kernel, (gradients[0].by_language ? rows.block_runs.size : 1) * kernel.count * kernel.strips(), partial);
 }
 
 }  // namespace gourmet

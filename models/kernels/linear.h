@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/kernels/blocks.h"
 #include "models/kernels/rows.h"
 #include "models/parameters.h"
 
@@ -19,13 +20,22 @@ Tensor linear(const Tensor& x, const Linear& layer, const Rows& rows);
 Tensor feed_forward(const Tensor& x, const Linear& expand, const Parameter& contract, Dropout dropout,
                     const Rows& rows);
 
+/// Each language's rows of a [tokens, width] tensor, and its matrix among [languages, width, width].
+struct LanguageBlocks {
+  LanguageBlocks(const Rows& packed, int width, Staging& staging);
+
+  Blocks rows;
+  Blocks maps;
+};
+
 /// LALT (Zhang et al. 2020): each row times the matrix of its target language. maps: [languages, width, width].
-Tensor language_map(const Tensor& x, const Parameter& maps, const Rows& rows);
+Tensor language_map(const Tensor& x, const Parameter& maps, const LanguageBlocks& blocks);
 
 /// sum_k weights[k] * terms[k]
 Tensor weighted_sum(const std::vector<Tensor>& terms, const Parameter& weights);
 
-/// Adds per-block sums of [blocks, width] to a gradient of [width], or of [languages, width].
-void add_block_sums(const Tensor& partial, const Parameter& parameter, const Rows& rows);
+/// Adds partial sums of [blocks, parameters, width] to up to three gradients of [width] or, if the blocks are those of
+/// `rows`, of [languages, width].
+void add_block_sums(const Tensor& partial, const std::vector<const Parameter*>& parameters, const Rows& rows);
 
 }  // namespace gourmet

@@ -6,21 +6,22 @@ namespace gourmet {
 
 using namespace kernels;
 
-void smoothed_cross_entropy_(const Tensor& logits, const Tensor& references, double smoothing, const Tensor& losses) {
+void smoothed_cross_entropy_(const Tensor& logits, const Staged<LogitRow>& rows, double smoothing,
+                             const Tensor& losses) {
   with_type_of(logits, [&]<class T>() {
-    launch(SmoothedCrossEntropy<T>{data<T>(logits), static_cast<int>(logits.size(1)), data<int32_t>(references),
+    launch(SmoothedCrossEntropy<T>{data<T>(logits), rows.data(), static_cast<int>(logits.size(1)),
                                    static_cast<float>(smoothing), data<float>(losses)},
-           logits.size(0), logits);
+           rows.size, logits);
   });
 }
 
-void best_classes_(const Tensor& logits, const Tensor& barred, const Tensor& classes, const Tensor& log_probabilities) {
+void best_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_classes, const Tensor& classes,
+                   const Tensor& log_probabilities) {
   with_type_of(logits, [&]<class T>() {
-    const auto width = static_cast<int>(logits.size(1));
-    const Tensor peaks = float_scratch({logits.size(0), width / BestClasses<T>::kBlock + 1}, logits);
-    launch(BestClasses<T>{data<T>(logits), width, data<int32_t>(barred), static_cast<int>(classes.size(1)),
-                          data<float>(peaks), data<int32_t>(classes), data<float>(log_probabilities)},
-           logits.size(0), logits);
+    const Tensor peaks = float_scratch({rows.size, most_classes / BestClasses<T>::kBlock + 1}, logits);
+    launch(BestClasses<T>{data<T>(logits), rows.data(), static_cast<int>(classes.size(1)), tile<float>(peaks),
+                          data<int32_t>(classes), data<float>(log_probabilities)},
+           rows.size, logits);
   });
 }
 

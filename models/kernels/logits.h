@@ -1,15 +1,21 @@
 #pragma once
 
-#include "models/tensor.h"
+#include "models/kernels/arithmetic/logits.h"
+#include "models/staging.h"
 
+/// Logits are a buffer of [n, m], in which each row starts at its own offset and is padded to a multiple of m.
 namespace gourmet {
 
-/// Overwrites logits of [rows, classes] with the gradient of their label-smoothed cross-entropy.
-/// references: [rows] int32. losses: [rows, 2] fp32, which gets the smoothed and the plain loss.
-void smoothed_cross_entropy_(const Tensor& logits, const Tensor& references, double smoothing, const Tensor& losses);
+using kernels::LogitRow;
 
-/// Each row's likeliest classes, best first, into int32 `classes` and fp32 `log_probabilities` of [rows, count].
-/// barred: [rows] int32, a class that the row may not pick, or -1. Overwrites the logits.
-void best_classes_(const Tensor& logits, const Tensor& barred, const Tensor& classes, const Tensor& log_probabilities);
+/// Overwrites the logits with the gradient of their label-smoothed cross-entropy against each row's marked class.
+/// losses: [rows, 2] fp32, which gets the smoothed and the plain loss.
+void smoothed_cross_entropy_(const Tensor& logits, const Staged<LogitRow>& rows, double smoothing,
+                             const Tensor& losses);
+
+/// Each row's likeliest classes other than the marked one, best first, into int32 `classes` and fp32
+/// `log_probabilities` of [rows, count]. Overwrites the logits.
+void best_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_classes, const Tensor& classes,
+                   const Tensor& log_probabilities);
 
 }  // namespace gourmet

@@ -2,6 +2,7 @@
 
 #include <ATen/core/LegacyTypeDispatch.h>
 
+#include "models/kernels/cuda/dense_product.h"
 #include "models/kernels/launch.h"
 #include "models/kernels/onednn.h"
 
@@ -23,18 +24,24 @@ Operand operand(const Tensor& matrix) {
   return {'T', matrix.stride(1)};
 }
 
+/// Counts the product and, on a GPU, queues it.
+bool started_on_gpu(const kernels::DenseProduct& product) {
+  operations += 2.0 * static_cast<double>(product.a.numel() * product.b.size(-1));
+#ifdef GOURMET_CUDA
+  if (product.a.is_cuda()) kernels::multiply_on_cuda(product);
+#endif
+  return product.a.is_cuda();
+}
+
 }  // namespace
 
 void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float keep, float scale) {
-  const int64_t m = a.size(0);
-  const int64_t k = a.size(1);
-  const int64_t n = b.size(1);
-  operations += 2.0 * static_cast<double>(m * n * k);
-  if (a.is_cpu() && a.scalar_type() == at::kFloat) {
+  if (started_on_gpu({out, a, b, keep, scale})) return;
+  if (a.scalar_type() == at::kFloat) {
     const Operand left = operand(a);
     const Operand right = operand(b);
-    TORCH_CHECK(OneDnn::get().sgemm(left.order, right.order, m, n, k, scale, data<float>(a), left.leading,
-                                    data<float>(b), right.leading, keep, data<float>(out),
+    TORCH_CHECK(OneDnn::get().sgemm(left.order, right.order, a.size(0), b.size(1), a.size(1), scale, data<float>(a),
+                                    left.leading, data<float>(b), right.leading, keep, data<float>(out),
                                     out.stride(0)) == dnnl_success);
     return;
   }
@@ -42,18 +49,28 @@ void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float ke
   if (out.scalar_type() == a.scalar_type()) {
     out.addmm_(a, b, keep, scale);
   } else {
-    if (keep != 1) out.mul_(keep);
+    if (keep != 1) keep == 0 ? out.zero_() : out.mul_(keep);
     out.add_(a.mm(b), scale);
   }
 }
 
 Tensor multiply(const Tensor& a, const Tensor& b) {
-  Tensor out = at::empty({a.size(0), b.size(1)}, a.options());
+  at::DimVector shape(a.sizes());
+  shape.back() = b.size(-1);
+  Tensor out = at::empty(shape, a.options());
   multiply_into(out, a, b);
   return out;
 }
 
+Tensor project_on_gpu(const Tensor& x, const Tensor& weights, const Tensor& bias, bool rectify) {
+  Tensor out = at::empty({x.size(0), weights.size(0)}, x.options());
+  TORCH_INTERNAL_ASSERT(started_on_gpu({out, x, weights.t(), 0, 1, bias.data_ptr(), rectify}));
+  return out;
+}
+
 double matrix_operations() { return operations; }
+
+void count_matrix_operations(double more) { operations += more; }
 
 void Matrix::quantize() {
   const int64_t outputs = value.size(0);

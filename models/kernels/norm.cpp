@@ -11,7 +11,7 @@ using namespace kernels;
 NormedSum add_norm(const Tensor& residual, const Branch& branch, const Norm& norm, const Rows& rows) {
   const bool adds = branch.value.defined();
   const auto width = static_cast<int>(residual.size(1));
-  const int32_t* languages = norm.gain->first_language_row >= 0 ? data<int32_t>(rows.languages) : nullptr;
+  const int32_t* languages = norm.gain->first_language_row >= 0 ? rows.languages.data() : nullptr;
   const DropoutMask mask = branch.dropout.mask(rows);
   const Tensor sum = adds ? at::empty_like(residual) : residual;
   const Tensor normed = at::empty_like(residual);
@@ -28,16 +28,16 @@ NormedSum add_norm(const Tensor& residual, const Branch& branch, const Norm& nor
          [=, sum = sum.detach(), branch_bias = branch.bias, &rows](const Tensors& d) {
            const Tensor d_residual = at::empty_like(sum);
            const Tensor d_branch = adds ? at::empty_like(sum) : Tensor();
+           const Tensor means = at::empty_like(moments);
            const Tensor partial = float_scratch({rows.block_count(), 3, width}, sum);
            with_type_of(sum, [&]<class T>() {
-             launch(AddNormBackward<T>{data<T>(sum), data<float>(moments), data<T>(norm.gain->value), languages,
-                                       data<int32_t>(rows.blocks), mask, width, data<T>(d[0]), data<T>(d[1]),
-                                       data<T>(d_residual), data<T>(d_branch), data<float>(partial)},
-                    rows.block_count(), sum);
+             launch(
+                 AddNormBackward<T>{data<T>(sum), data<float>(moments), data<T>(norm.gain->value), languages,
+                                    rows.blocks.data(), mask, width, data<T>(d[0]), data<T>(d[1]), data<T>(d_residual),
+                                    data<T>(adds ? d_branch : d_residual), data<float>(means), data<float>(partial)},
+                 rows.block_count(), sum);
            });
-           add_block_sums(partial.select(1, 0), *norm.gain, rows);
-           add_block_sums(partial.select(1, 1), *norm.bias, rows);
-           if (adds) add_block_sums(partial.select(1, 2), *branch_bias, rows);
+           add_block_sums(partial, {norm.gain, norm.bias, branch_bias}, rows);
            return Tensors{d_residual, d_branch};
          });
   return {sum, normed};

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "data/vocabulary.h"
-#include "models/kernels/arithmetic/scalar.h"
-#include "models/tensor.h"
+#include "models/kernels/arithmetic/linear.h"
+#include "models/staging.h"
 
 namespace gourmet {
 
@@ -11,9 +11,10 @@ struct LanguageSegment {
   Language language;
   int64_t begin;
   int64_t size;
-
-  Tensor of(const Tensor& rows) const { return rows.narrow(0, begin, size); }
 };
+
+/// Ascending, and each once.
+std::vector<Language> languages_of(std::span<const LanguageSegment> segments);
 
 struct PackedSentence {
   int length;
@@ -22,27 +23,37 @@ struct PackedSentence {
   uint64_t key = 0;
 };
 
-/// What each row of a packed [tokens, width] tensor is. There is no padding: sentences follow one another, best grouped
-/// by target language. The tensors are int32, on the model's device.
+/// Filler sentences, and the rows that they share, which bring a batch up to a size that a graph has been made for.
+struct Padding {
+  int64_t rows = 0;
+  int64_t sentences = 0;
+};
+
+/// What each row of a packed [tokens, width] tensor is. Sentences follow one another with no gaps. For a backward pass
+/// they must be grouped by target language.
 struct Rows {
   /// A decoding step has one row per sentence, all at `first_position`.
-  Rows(std::span<const PackedSentence> sentences, at::Device device, int first_position = 0);
+  Rows(std::vector<PackedSentence> sentences, Staging& staging, Padding padding = {}, int first_position = 0);
 
   int64_t count() const { return sentence_offsets.back(); }
   int64_t sentences() const { return std::ssize(sentence_offsets) - 1; }
   int length(int64_t sentence) const { return sentence_offsets[sentence + 1] - sentence_offsets[sentence]; }
-  int64_t block_count() const { return blocks.numel() - 1; }
+  int64_t block_count() const { return blocks.size - 1; }
 
   std::vector<int32_t> sentence_offsets;
   std::vector<LanguageSegment> segments;
   /// [sentences + 1]
-  Tensor offsets;
+  Staged<int32_t> offsets;
   /// [rows] each
-  Tensor languages;
-  Tensor positions;
-  Tensor keys;
+  Staged<int32_t> languages;
+  Staged<int32_t> positions;
+  Staged<uint32_t> keys;
   /// [blocks + 1]: short runs of rows of one language, over which backward kernels sum parameter gradients.
-  Tensor blocks;
+  Staged<int32_t> blocks;
+  Staged<kernels::BlockRun> block_runs;
+
+ private:
+  void stage_blocks(Staging& staging);
 };
 
 /// Dropout at one place in the model.

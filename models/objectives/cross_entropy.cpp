@@ -1,34 +1,41 @@
 #include "models/objectives/cross_entropy.h"
 
-#include "models/kernels/logits.h"
-
 namespace gourmet {
 
-TokenLosses cross_entropy(const Tensor& states, const OutputLayer& output, const Tokens& references, const Rows& rows,
-                          double smoothing, Mode mode) {
-  // Enough rows to repay reading the output matrix three times.
-  const int64_t most_rows = states.is_cpu() ? 384 : 4096;
-  const bool training = mode == Mode::training;
-  TokenLosses result{at::empty({rows.count(), 2}, states.options().dtype(at::kFloat)),
-                     training ? at::empty_like(states) : Tensor()};
-  for (const LanguageSegment& segment : output.segments(rows)) {
-    const OutputClasses classes = output.classes(segment.language);
-    std::vector<int32_t> indices(segment.size);
-    for (int64_t i = 0; i < segment.size; ++i) indices[i] = classes.index_of(references[segment.begin + i]);
-    const Tensor wanted = upload(indices, states.device());
-    const Tensor d_weights = training ? classes.gradient_buffer() : Tensor();
-
-    const int64_t chunks = (segment.size + most_rows - 1) / most_rows;
+CrossEntropy::CrossEntropy(const OutputLayer& output, const Rows& rows, const Tokens& references, Staging& staging) {
+  const std::vector<LanguageSegment> segments = output.segments(rows);
+  if (staging.grouped() && output.per_language()) {
+    Part& all = parts_.emplace_back(ClassStack(output, languages_of(segments), staging));
+    all.chunks.emplace_back(all.stack, segments, references, staging);
+    return;
+  }
+  // Enough rows to repay reading the output matrix three times, and to fill a GPU.
+  const int64_t most_rows = staging.device().is_cpu() ? 384 : 8448;
+  for (const auto& [language, begin, size] : segments) {
+    Part& part = parts_.emplace_back(ClassStack(output, {&language, 1}, staging));
+    const int64_t chunks = (size + most_rows - 1) / most_rows;
     for (int64_t i = 0; i < chunks; ++i) {
-      const int64_t first = segment.size * i / chunks;
-      const LanguageSegment chunk{segment.language, segment.begin + first, segment.size * (i + 1) / chunks - first};
-      const Tensor logits = classes.weights.project(chunk.of(states));
-      smoothed_cross_entropy_(logits, wanted.narrow(0, first, chunk.size), smoothing, chunk.of(result.losses));
-      if (!training) continue;
-      multiply_into(chunk.of(result.d_states), logits, classes.weights.value);
-      multiply_into(d_weights, logits.t(), chunk.of(states), 1);
+      const int64_t first = size * i / chunks;
+      const LanguageSegment chunk{language, begin + first, size * (i + 1) / chunks - first};
+      part.chunks.emplace_back(part.stack, std::span(&chunk, 1), references, staging);
     }
-    if (training) classes.commit_gradient(d_weights);
+  }
+}
+
+TokenLosses CrossEntropy::operator()(const Tensor& states, double smoothing, Mode mode) const {
+  const bool training = mode == Mode::training;
+  TokenLosses result{at::empty({states.size(0), 2}, states.options().dtype(at::kFloat)),
+                     training ? at::empty_like(states) : Tensor()};
+  for (const auto& [stack, chunks] : parts_) {
+    const Matrix weights{stack.gather()};
+    const Tensor d_weights = training ? stack.gradient_buffer() : Tensor();
+    float keep = stack.buffer_holds_gradient() ? 1 : 0;
+    for (const LogitChunk& chunk : chunks) {
+      const Tensor logits = chunk.logits(states, weights);
+      smoothed_cross_entropy_(logits, chunk.rows, smoothing, chunk.of(result.losses));
+      if (training) chunk.backward(logits, states, weights.value, result.d_states, d_weights, std::exchange(keep, 1));
+    }
+    if (training) stack.commit_gradient(d_weights);
   }
   return result;
 }

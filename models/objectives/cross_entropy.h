@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/transformer/class_stack.h"
 #include "models/transformer/transformer.h"
 
 namespace gourmet {
@@ -11,9 +12,23 @@ struct TokenLosses {
   Tensor d_states;
 };
 
-/// Projects states of [tokens, width] to logits, scores them and, in training, differentiates, a chunk of rows at a
-/// time: the logits of a whole batch never exist. The output layer's gradient is added here.
-TokenLosses cross_entropy(const Tensor& states, const OutputLayer& output, const Tokens& references, const Rows& rows,
-                          double smoothing, Mode mode);
+/// Projects states to logits, scores them and, in training, differentiates, a chunk of rows at a time: logits over the
+/// whole vocabulary never exist for a whole batch.
+class CrossEntropy {
+ public:
+  /// A row with a negative reference counts for nothing.
+  CrossEntropy(const OutputLayer& output, const Rows& rows, const Tokens& references, Staging& staging);
+
+  /// states: [tokens, width]. The output layer's gradient is added here.
+  TokenLosses operator()(const Tensor& states, double smoothing, Mode mode) const;
+
+ private:
+  struct Part {
+    ClassStack stack;
+    std::vector<LogitChunk> chunks;
+  };
+
+  std::vector<Part> parts_;
+};
 
 }  // namespace gourmet

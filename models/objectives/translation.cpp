@@ -1,37 +1,52 @@
 #include "models/objectives/translation.h"
 
+#include <c10/util/ScopeExit.h>
+
 #include "common/random.h"
 #include "models/kernels/autograd.h"
-#include "models/kernels/embedding.h"
 #include "models/objectives/cross_entropy.h"
 
 namespace gourmet {
 namespace {
 
-/// Teacher forcing: every position of every sentence at once.
-class WholeSentences : public DecoderContext {
- public:
-  WholeSentences(const Transformer& model, Tensor encoded, const Rows& sources, const Rows& targets)
-      : model_(model),
-        encoded_(std::move(encoded)),
-        history_(targets, targets, model.config().heads(), true),
-        source_(targets, sources, model.config().heads(), false) {}
+/// Both sides get the same filler sentences, about as long as real ones.
+std::array<Padding, 2> padding_for(std::span<const Example> examples, Staging& staging) {
+  // A batch grows by 1.5% on average, and a run meets few sizes.
+  constexpr int kSizesPerDoubling = 32;
+  constexpr int64_t kFillerLength = 16;
+  int64_t sources = 0;
+  int64_t targets = 0;
+  for (const Example& example : examples) {
+    sources += example.source_rows();
+    targets += example.target_rows();
+  }
+  sources = staging.room(sources, kSizesPerDoubling) - sources;
+  targets = staging.room(targets, kSizesPerDoubling) - targets;
+  const int64_t sentences = (std::max(sources, targets) + kFillerLength - 1) / kFillerLength;
+  return {{{sources, sentences}, {targets, sentences}}};
+}
 
-  Tensor attend_to_history(int /*layer*/, const Tensor& projections, Dropout dropout) override {
-    return self_attention(projections, history_, dropout);
-  }
-  Tensor mean_of_history(int /*layer*/, const Tensor& values) override {
-    return running_mean(values, history_.queries);
-  }
-  Tensor attend_to_source(int layer, const Tensor& queries, Dropout dropout) override {
-    return cross_attention(queries, model_.source_keys_values(layer, encoded_, source_.keys), source_, dropout);
+/// The examples, side by side.
+struct Sides {
+  Sides(std::span<const Example> examples, const Vocabulary& vocabulary, Staging& staging)
+      : padding(padding_for(examples, staging)) {
+    for (const Example& example : examples) {
+      sources.push_back(&example.source);
+      targets.push_back({static_cast<int>(example.target_rows()), example.source.target_language,
+                         RandomKey(example.source.key).with("target").bits()});
+      inputs.push_back(kNoToken);
+      inputs.insert(inputs.end(), example.target.begin(), example.target.end());
+      references.insert(references.end(), example.target.begin(), example.target.end());
+      references.push_back(vocabulary.end_of_sentence());
+    }
+    references.resize(references.size() + padding[1].rows, kNoToken);
   }
 
- private:
-  const Transformer& model_;
-  Tensor encoded_;
-  AttentionPattern history_;
-  AttentionPattern source_;
+  std::array<Padding, 2> padding;
+  std::vector<const Source*> sources;
+  std::vector<PackedSentence> targets;
+  Tokens inputs;
+  Tokens references;
 };
 
 }  // namespace
@@ -60,29 +75,74 @@ std::vector<std::span<const Example>> micro_batches(std::span<const Example> exa
   return batches;
 }
 
-Tensor translation_loss(const Transformer& model, std::span<const Example> examples, double smoothing, Mode mode) {
-  const at::AutoGradMode gradients(mode == Mode::training);
-  std::vector<const Source*> sources;
-  std::vector<PackedSentence> targets;
-  Tokens inputs;
-  Tokens references;
-  for (const Example& example : examples) {
-    sources.push_back(&example.source);
-    targets.push_back({static_cast<int>(example.target_rows()), example.source.target_language,
-                       RandomKey(example.source.key).with("target").bits()});
-    inputs.push_back(kNoToken);
-    inputs.insert(inputs.end(), example.target.begin(), example.target.end());
-    references.insert(references.end(), example.target.begin(), example.target.end());
-    references.push_back(model.vocabulary().end_of_sentence());
+/// Teacher forcing: every position of every sentence at once.
+class TranslationBatch::Packed : private DecoderContext {
+ public:
+  Packed(const Transformer& model, std::span<const Example> examples, double smoothing, Mode mode)
+      : model_(model),
+        smoothing_(smoothing),
+        mode_(mode),
+        staging_(model.device(), model.layout(mode == Mode::training)),
+        sides_(examples, model.vocabulary(), staging_),
+        sources_(model, sides_.sources, mode, staging_, sides_.padding[0]),
+        rows_(sides_.targets, staging_, sides_.padding[1]),
+        input_(sides_.inputs, rows_, mode == Mode::training, staging_),
+        history_(rows_, rows_, model.config().heads(), model.config().width(), true, staging_),
+        source_(rows_, sources_.rows, model.config().heads(), model.config().width(), false, staging_),
+        cross_entropy_(model.output(), rows_, sides_.references, staging_) {
+    TORCH_INTERNAL_ASSERT(mode == Mode::inference || languages_of(rows_.segments).size() == rows_.segments.size());
+    staging_.depend_on(model.parameters().identity());
+    staging_.depend_on(std::bit_cast<int64_t>(smoothing));
   }
-  const PackedSources packed(sources, model.vocabulary(), model.device());
-  const Rows rows(targets, model.device());
 
-  WholeSentences context(model, model.encode(packed, mode), packed.rows, rows);
-  const Tensor states = model.decode(inputs, rows, context, mode);
-  const TokenLosses result = cross_entropy(states.detach(), model.output(), references, rows, smoothing, mode);
-  if (mode == Mode::training) backpropagate({states}, {result.d_states});
-  return result.losses;
-}
+  Tensor losses(bool eagerly) {
+    const Staging::Work work = [this] { return std::vector{forward_and_backward()}; };
+    return (eagerly ? staging_.run_eagerly(work) : staging_.run(work))[0].narrow(0, 0, std::ssize(sides_.inputs));
+  }
+
+ private:
+  Tensor forward_and_backward() {
+    const at::AutoGradMode gradients(mode_ == Mode::training);
+    const auto forget = c10::make_scope_exit([&] { encoded_.reset(); });
+    model_.parameters().forget_uses();
+    encoded_ = model_.encode(sources_, mode_);
+    const Tensor states = model_.decode(input_, rows_, *this, mode_);
+    const TokenLosses result = cross_entropy_(states.detach(), smoothing_, mode_);
+    if (mode_ == Mode::training) backpropagate({states}, {result.d_states});
+    return result.losses;
+  }
+
+  Tensor attend_to_history(int /*layer*/, const Tensor& projections, Dropout dropout) override {
+    return self_attention(projections, history_, dropout);
+  }
+  Tensor mean_of_history(int /*layer*/, const Tensor& values) override { return running_mean(values, rows_); }
+  Tensor attend_to_source(int layer, const Tensor& queries, Dropout dropout) override {
+    return cross_attention(queries, model_.source_keys_values(layer, encoded_, sources_.rows), source_, dropout);
+  }
+
+  const Transformer& model_;
+  double smoothing_;
+  Mode mode_;
+  Staging staging_;
+  Sides sides_;
+  PackedSources sources_;
+  Rows rows_;
+  TokenInput input_;
+  AttentionPattern history_;
+  AttentionPattern source_;
+  CrossEntropy cross_entropy_;
+  Tensor encoded_;
+};
+
+TranslationBatch::TranslationBatch(const Transformer& model, std::span<const Example> examples, double smoothing,
+                                   Mode mode)
+    : packed_(std::make_unique<Packed>(model, examples, smoothing, mode)) {}
+TranslationBatch::TranslationBatch(TranslationBatch&&) noexcept = default;
+TranslationBatch& TranslationBatch::operator=(TranslationBatch&&) noexcept = default;
+TranslationBatch::~TranslationBatch() = default;
+
+Tensor TranslationBatch::losses() { return packed_->losses(false); }
+
+Tensor TranslationBatch::losses_eagerly() { return packed_->losses(true); }
 
 }  // namespace gourmet

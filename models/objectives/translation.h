@@ -18,9 +18,25 @@ Example make_example(const Transformer& model, Source source, Tokens target);
 /// Cuts examples into the fewest runs of about equal size, each of about `tokens` rows at most.
 std::vector<std::span<const Example>> micro_batches(std::span<const Example> examples, int64_t tokens);
 
-/// The loss of each target token, end of sentence included: [tokens, 2] in fp32, label-smoothed and plain.
-/// In training it also adds the gradient of the smoothed losses' sum to the parameters' gradients: the caller divides
-/// once, by the count over all ranks. Examples are best sorted by target language.
-Tensor translation_loss(const Transformer& model, std::span<const Example> examples, double smoothing, Mode mode);
+/// A micro-batch, laid out on the host. Making one reads no weights. For training, examples must be grouped by target
+/// language.
+class TranslationBatch {
+ public:
+  TranslationBatch(const Transformer& model, std::span<const Example> examples, double smoothing, Mode mode);
+  TranslationBatch(TranslationBatch&&) noexcept;
+  TranslationBatch& operator=(TranslationBatch&&) noexcept;
+  ~TranslationBatch();
+
+  /// The loss of each target token, end of sentence included: [tokens, 2] in fp32, label-smoothed and plain.
+  /// In training it also adds the gradient of the smoothed losses' sum to the parameters' gradients: the caller divides
+  /// once, by the count over all ranks. A GPU replays that as a graph, whose result lasts until the next one runs.
+  Tensor losses();
+  /// The same with no graph.
+  Tensor losses_eagerly();
+
+ private:
+  class Packed;
+  std::unique_ptr<Packed> packed_;
+};
 
 }  // namespace gourmet

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "models/device_memory.h"
 #include "models/parallel.h"
-#include "models/search/cached_decoder.h"
 
 namespace gourmet {
 namespace {
@@ -22,18 +22,29 @@ int64_t expected_rows(const Source& source, const TranslateOptions& options) {
 
 }  // namespace
 
+Translator::Translator(const Transformer& model, const TranslateOptions& options)
+    : model_(model), options_(options), budget_(model.device().is_cpu() ? 16384 : 1048576) {}
+
 std::vector<Translation> Translator::translate(std::span<const Source> sources) {
-  const std::vector<Batch> batches = make_batches(sources);
   std::vector<Translation> translations(sources.size());
-  for_each_job(std::ssize(batches), model_.device(), [&](int64_t index) {
-    const Batch& batch = batches[index];
-    std::vector<Translation> results = search(batch);
-    for (size_t i = 0; i < batch.size(); ++i) translations[batch[i] - sources.data()] = std::move(results[i]);
+  const auto attempt = [&] {
+    const std::vector<Batch> batches = make_batches(sources);
+    for_each_job(std::ssize(batches), model_.device(), [&](int64_t index) {
+      const Batch& batch = batches[index];
+      std::vector<Translation> results = search(batch);
+      for (size_t i = 0; i < batch.size(); ++i) translations[batch[i] - sources.data()] = std::move(results[i]);
+    });
+  };
+  with_enough_memory(attempt, [&] {
+    gpu_memory_ = {};
+    budget_ /= 2;
+    return budget_ > 1;
   });
   return translations;
 }
 
-// Sentences of like length end together, and those of one language share an output matrix.
+// Sentences of like length end together. Those of one language share an output matrix, which matters more, unless one
+// launch serves all languages.
 std::vector<Translator::Batch> Translator::make_batches(std::span<const Source> sources) const {
   // A decoder's row, with the output layer, takes about twice the time and memory of an encoder's.
   const auto work = [&](const Source& source) { return rows_of(source) + 2 * expected_rows(source, options_); };
@@ -44,11 +55,12 @@ std::vector<Translator::Batch> Translator::make_batches(std::span<const Source> 
     order.push_back(&source);
     left += work(source);
   }
-  std::ranges::stable_sort(order, {}, [](const Source* s) { return std::pair(s->target_language, -rows_of(*s)); });
+  const bool by_language = model_.layout(false) == Layout::plain;
+  std::ranges::stable_sort(
+      order, {}, [&](const Source* s) { return std::pair(by_language ? s->target_language : 0, -rows_of(*s)); });
 
   const bool on_cpu = model_.device().is_cpu();
-  const int64_t budget = on_cpu ? 16384 : 524288;
-  int64_t count = (left + budget - 1) / budget;
+  int64_t count = (left + budget_ - 1) / budget_;
   // A few sentences do better with all threads inside each product than with a batch per thread.
   const int threads = omp_get_max_threads();
   if (on_cpu && std::ssize(order) * options_.search.width >= 32 * threads)
@@ -61,6 +73,7 @@ std::vector<Translator::Batch> Translator::make_batches(std::span<const Source> 
       batch.push_back(*next);
       left -= work(**next);
     }
+    std::ranges::stable_sort(batch, {}, &Source::target_language);
   }
   return batches;
 }
@@ -74,24 +87,24 @@ std::vector<Translation> Translator::search(const Batch& batch) {
     max_lengths.push_back(std::min(std::max(by_ratio, options_.search.min_length), options_.max_length));
     expected_entries += expected_rows(*source, options_);
   }
-  CachedDecoder decoder(
-      model_, batch, [this](Language language) -> const OutputClasses& { return classes_of(language); },
-      expected_entries * 5 / 4);
+  CachedDecoder::ClassesOf classes = [this](Language language) -> auto& { return classes_of(language); };
+  std::optional<GatheredClasses> all;
+  if (model_.layout(false) != Layout::plain && model_.output().per_language()) {
+    std::vector<LanguageSegment> sentences;
+    for (const Source* source : batch) sentences.push_back({source->target_language});
+    Tensor& weights = all.emplace(model_, languages_of(sentences)).weights.value;
+    keep_in_place(gpu_classes_, weights);
+    weights = gpu_classes_;
+    classes = [&](Language) -> auto& { return *all; };
+  }
+  DecoderMemory own;
+  CachedDecoder decoder(model_, batch, classes, model_.device().is_cpu() ? own : gpu_memory_, expected_entries * 5 / 4);
   return beam_search(decoder, model_.vocabulary(), max_lengths, options_.search);
 }
 
-const OutputClasses& Translator::classes_of(Language language) {
+const GatheredClasses& Translator::classes_of(Language language) {
   const std::scoped_lock lock(classes_mutex_);
-  auto found = classes_.find(language);
-  if (found == classes_.end()) {
-    found = classes_.emplace(language, model_.output().classes(language)).first;
-    Matrix& weights = found->second.weights;
-    if (model_.parameters().compute().quantized) {
-      weights.quantize();
-      weights.value.reset();
-    }
-  }
-  return found->second;
+  return classes_.try_emplace(language, model_, std::span(&language, 1)).first->second;
 }
 
 }  // namespace gourmet

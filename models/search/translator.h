@@ -3,8 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "models/search/beam_search.h"
-#include "models/transformer/transformer.h"
+#include "models/search/cached_decoder.h"
 
 namespace gourmet {
 
@@ -15,26 +14,31 @@ struct TranslateOptions {
   int max_length = kMostPositions;
 };
 
-/// Sorts sources into batches and searches them on all threads. It caches parts of the model, so it must not outlive
-/// a change of the weights.
+/// Sorts sources into batches and searches them on all threads. A GPU's graphs serve for as long as it lives.
 class Translator {
  public:
-  Translator(const Transformer& model, const TranslateOptions& options) : model_(model), options_(options) {}
+  Translator(const Transformer& model, const TranslateOptions& options);
 
   /// In the order of the sources. An empty source gives an empty translation.
   std::vector<Translation> translate(std::span<const Source> sources);
+  /// Call after the model's weights change: parts of them are cached.
+  void forget_weights() { classes_.clear(); }
 
  private:
   using Batch = std::vector<const Source*>;
 
   std::vector<Batch> make_batches(std::span<const Source> sources) const;
   std::vector<Translation> search(const Batch& batch);
-  const OutputClasses& classes_of(Language language);
+  const GatheredClasses& classes_of(Language language);
 
   const Transformer& model_;
   TranslateOptions options_;
+  /// The most work in a batch.
+  int64_t budget_;
   std::mutex classes_mutex_;
-  std::map<Language, OutputClasses> classes_;
+  std::map<Language, GatheredClasses> classes_;
+  DecoderMemory gpu_memory_;
+  Tensor gpu_classes_;
 };
 
 }  // namespace gourmet

@@ -1,48 +1,40 @@
 #pragma once
 
+#include "models/kernels/arithmetic/classes.h"
 #include "models/kernels/rows.h"
 #include "models/parameters.h"
 
 namespace gourmet {
 
-/// The classes of a softmax: rows of the target embedding, either every piece or those of one language.
-class OutputClasses {
- public:
-  OutputClasses(const Parameter& table, std::span<const Token> pieces, int all_pieces);
-
-  Token token(int index) const { return pieces_.empty() ? index : pieces_[index]; }
-  int index_of(Token token) const;
-  /// Where to add the gradient of `weights`; `commit_gradient` then passes it on to the table.
-  Tensor gradient_buffer() const;
-  void commit_gradient(const Tensor& buffer) const;
-
-  /// [classes, width]. One language's rows are a copy, which later updates do not reach.
-  Matrix weights;
-
- private:
-  const Parameter* table_;
-  /// Empty for every piece.
-  std::span<const Token> pieces_;
-  Tensor indices_;
-};
-
-/// Decides which pieces each target language may be written with.
+/// Decides which pieces each target language may be written with. These are the classes of its softmax.
 class OutputLayer {
  public:
-  OutputLayer(const Parameter& table, const Vocabulary& vocabulary, bool per_language)
-      : table_(table), vocabulary_(vocabulary), per_language_(per_language) {}
+  OutputLayer(const Parameter& table, const Vocabulary& vocabulary, bool per_language, at::Device device);
 
   /// The same text, in pieces that the language's softmax has.
   Tokens spell(Tokens tokens, Language language) const;
   /// Runs of rows that share their classes.
   std::vector<LanguageSegment> segments(const Rows& rows) const;
-  /// For the language of one of those segments.
-  OutputClasses classes(Language language) const;
+
+  bool per_language() const { return per_language_; }
+  int classes(Language language) const;
+  int most_classes() const { return most_classes_; }
+  Token token(Language language, int index) const;
+  int index_of(Language language, Token token) const;
 
  private:
+  friend class ClassStack;
+
   const Parameter& table_;
   const Vocabulary& vocabulary_;
   bool per_language_;
+  int most_classes_;
+  /// [pieces / 32, languages]
+  std::vector<kernels::PieceSet> sets_;
+  Tensor sets_on_device_;
+  /// Every language's pieces, each list padded with -1 to a multiple of 8; and where each starts.
+  Tensor lists_;
+  std::vector<int32_t> list_starts_;
 };
 
 }  // namespace gourmet

@@ -1,7 +1,6 @@
 #include "models/transformer/transformer.h"
 
 #include "common/random.h"
-#include "models/kernels/embedding.h"
 
 namespace gourmet {
 namespace {
@@ -16,7 +15,7 @@ class ResidualStream {
   /// Each call names a new site, so no two places share a mask.
   Dropout dropout(double rate) { return {mode_ == Mode::training ? rate : 0, ++sites_}; }
 
-  void start(const Tokens& tokens, const Stack& stack, const Tensor& sinusoids) {
+  void start(const TokenInput& tokens, const Stack& stack, const Tensor& sinusoids) {
     residual_ = embed(tokens, *stack.embedding, sinusoids, dropout(config_.dropout()), rows_);
     if (config_.dlcl()) history_.push_back(residual_);
   }
@@ -67,50 +66,62 @@ class ResidualStream {
   std::vector<Tensor> history_;
 };
 
-Rows source_rows(std::span<const Source* const> sources, at::Device device) {
+std::vector<PackedSentence> source_sentences(std::span<const Source* const> sources) {
   std::vector<PackedSentence> sentences;
   for (const Source* source : sources) {
     TORCH_CHECK(source->tokens.size() <= kMostPositions);
     sentences.push_back({static_cast<int>(source->tokens.size()) + 2, source->target_language,
                          RandomKey(source->key).with("source").bits()});
   }
-  return {sentences, device};
+  return sentences;
 }
 
-}  // namespace
-
-PackedSources::PackedSources(std::span<const Source* const> sources, const Vocabulary& vocabulary, at::Device device)
-    : rows(source_rows(sources, device)) {
+Tokens source_tokens(std::span<const Source* const> sources, const Vocabulary& vocabulary) {
+  Tokens tokens;
   for (const Source* source : sources) {
     tokens.push_back(vocabulary.tag(source->target_language));
     tokens.insert(tokens.end(), source->tokens.begin(), source->tokens.end());
     tokens.push_back(vocabulary.end_of_sentence());
   }
+  return tokens;
 }
+
+}  // namespace
+
+PackedSources::PackedSources(const Transformer& model, std::span<const Source* const> sources, Mode mode,
+                             Staging& staging, Padding padding)
+    : rows(source_sentences(sources), staging, padding),
+      input(source_tokens(sources, model.vocabulary()), rows, mode == Mode::training, staging),
+      pattern(rows, rows, model.config().heads(), model.config().width(), false, staging),
+      by_language(rows, model.config().width(), staging) {}
 
 Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const Compute& compute)
     : config_(config),
       vocabulary_(std::move(vocabulary)),
       layers_(config_, vocabulary_, parameters_),
-      output_(*layers_.decoder.embedding, vocabulary_, config.language_vocabulary()),
+      output_(*layers_.decoder.embedding, vocabulary_, config.language_vocabulary(), compute.device),
       sinusoids_(sinusoid_table(kMostPositions + 2, config.width(), compute.device)) {
   parameters_.allocate(compute);
 }
 
+Layout Transformer::layout(bool repeats) const {
+  if (!parameters_.compute().groups_products(config_.width())) return Layout::plain;
+  return repeats ? Layout::replayed : Layout::grouped;
+}
+
 Tensor Transformer::encode(const PackedSources& sources, Mode mode) const {
   const Rows& rows = sources.rows;
-  const AttentionPattern pattern(rows, rows, config_.heads(), false);
   ResidualStream stream(config_, rows, mode);
-  stream.start(sources.tokens, layers_.encoder, sinusoids_);
+  stream.start(sources.input, layers_.encoder, sinusoids_);
   for (const Layer& layer : layers_.encoder.layers) {
     const SelfAttention& self = layer.self_attention;
     stream.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
-      return self_attention(linear(x, self.projections, rows), pattern, dropout);
+      return self_attention(linear(x, self.projections, rows), sources.pattern, dropout);
     });
     stream.end_layer(layer);
   }
   const Tensor encoded = stream.finish(layers_.encoder);
-  return config_.language_map() ? language_map(encoded, *layers_.language_maps, rows) : encoded;
+  return config_.language_map() ? language_map(encoded, *layers_.language_maps, sources.by_language) : encoded;
 }
 
 Tensor Transformer::source_keys_values(int layer, const Tensor& encoded, const Rows& rows) const {
@@ -119,7 +130,8 @@ Tensor Transformer::source_keys_values(int layer, const Tensor& encoded, const R
   return config_.merged_attention() ? at::cat({memory, linear(encoded, attention.value, rows)}, 1) : memory;
 }
 
-Tensor Transformer::decode(const Tokens& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode) const {
+Tensor Transformer::decode(const TokenInput& previous_tokens, const Rows& rows, DecoderContext& context,
+                           Mode mode) const {
   const bool merged = config_.merged_attention();
   ResidualStream stream(config_, rows, mode);
   stream.start(previous_tokens, layers_.decoder, sinusoids_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/kernels/attention.h"
+#include "models/kernels/embedding.h"
 #include "models/transformer/layers.h"
 #include "models/transformer/output_layer.h"
 
@@ -17,12 +18,21 @@ struct Source {
   uint64_t key = 0;
 };
 
+enum class Mode { training, inference };
+
+class Transformer;
+
 /// Sources as the encoder reads them: the target language's tag, the pieces, the end of sentence.
 struct PackedSources {
-  PackedSources(std::span<const Source* const> sources, const Vocabulary& vocabulary, at::Device device);
+  PackedSources(const Transformer& model, std::span<const Source* const> sources, Mode mode, Staging& staging,
+                Padding padding = {});
+  PackedSources(const PackedSources&) = delete;
+  PackedSources& operator=(const PackedSources&) = delete;
 
-  Tokens tokens;
   Rows rows;
+  TokenInput input;
+  AttentionPattern pattern;
+  LanguageBlocks by_language;
 };
 
 /// How a decoder layer sees earlier positions and the source: whole sentences in training, a cache in decoding.
@@ -34,8 +44,6 @@ class DecoderContext {
   virtual Tensor mean_of_history(int layer, const Tensor& values) = 0;
   virtual Tensor attend_to_source(int layer, const Tensor& queries, Dropout dropout) = 0;
 };
-
-enum class Mode { training, inference };
 
 /// The language-aware Transformer of Zhang et al. (2020), on packed rows. It serves training, validation and decoding.
 class Transformer {
@@ -49,13 +57,15 @@ class Transformer {
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
   const OutputLayer& output() const { return output_; }
+  /// The best that the device can do, for work that `repeats` often enough to repay making a graph or does not.
+  Layout layout(bool repeats) const;
 
   /// What the decoder attends to: [source tokens, width].
   Tensor encode(const PackedSources& sources, Mode mode) const;
   /// One decoder layer's keys and values for that: [source tokens, 2 * width].
   Tensor source_keys_values(int layer, const Tensor& encoded, const Rows& rows) const;
   /// The states that predict each row's next token: [rows, width].
-  Tensor decode(const Tokens& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode) const;
+  Tensor decode(const TokenInput& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode) const;
 
  private:
   ModelConfig config_;

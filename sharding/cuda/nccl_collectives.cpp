@@ -2,12 +2,17 @@
 #include <c10/cuda/CUDAStream.h>
 #include <nccl.h>
 
+#include "common/errors.h"
 #include "sharding/collectives.h"
 
 namespace gourmet {
 namespace {
 
-void check(ncclResult_t result) { TORCH_CHECK(result == ncclSuccess, "NCCL: ", ncclGetErrorString(result)); }
+void check(ncclResult_t result) {
+  if (result == ncclSuccess) return;
+  throw UserError("NCCL: {}: {}; give each rank a GPU of its own, and run `gourmet doctor` with NCCL_DEBUG=INFO",
+                  ncclGetErrorString(result), ncclGetLastError(nullptr));
+}
 
 /// Runs on a stream of its own, beside the backward pass. The tensors are views of buffers that live as long as the
 /// model, so the allocator needs no word of that stream.

@@ -176,9 +176,4 @@ std::vector<Example> random_examples(const Transformer& model, int count, uint64
   return examples;
 }
 
-double relative_error(const Tensor& a, const Tensor& b) {
-  const Tensor expected = b.detach().to(at::kCPU, at::kDouble);
-  return a.to(at::kCPU, at::kDouble).sub(expected).norm().item<double>() / expected.norm().item<double>();
-}
-
 }  // namespace gourmet::testing

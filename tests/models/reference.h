@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "models/checks/op_checks.h"
 #include "models/objectives/translation.h"
 
 namespace gourmet::testing {
@@ -36,7 +37,9 @@ std::unique_ptr<Transformer> random_model(const std::vector<std::string>& overri
 /// Sentences of 1 to 19 pieces in three target languages.
 std::vector<Example> random_examples(const Transformer& model, int count, uint64_t seed = 1);
 
-/// |a - b| / |b|
-double relative_error(const Tensor& a, const Tensor& b);
+inline Tensor translation_loss(const Transformer& model, std::span<const Example> examples, double smoothing,
+                               Mode mode) {
+  return TranslationBatch(model, examples, smoothing, mode).losses().clone();
+}
 
 }  // namespace gourmet::testing

@@ -1,6 +1,7 @@
 #include "models/kernels/embedding.h"
 #include "models/search/translator.h"
 #include "tests/models/reference.h"
+#include "tests/support/devices.h"
 #include "tests/support/toy_corpus.h"
 
 namespace gourmet::testing {
@@ -13,9 +14,9 @@ class EveryModel : public ::testing::TestWithParam<std::tuple<Overrides, at::Dev
  protected:
   void SetUp() override {
     const auto& [overrides, device, type] = GetParam();
-    if (device == at::kCUDA && gpu_count() == 0) GTEST_SKIP() << "needs a GPU";
+    GOURMET_SKIP_WITHOUT(device);
     exact = type == at::kFloat;
-    model = random_model(overrides, {device, type});
+    model = random_model(overrides, compute_on(device, type));
   }
 
   bool exact = true;
@@ -60,19 +61,15 @@ TEST_P(EveryModel, CachedDecodingMatchesAFullForwardPass) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    , EveryModel,
-    ::testing::Combine(
-        ::testing::Values(Overrides{"model.dropout=0"},
-                          Overrides{"model={dropout: 0, norm: post, language_norm: false, language_map: false}",
-                                    "model={language_vocabulary: false, tied_embeddings: false}"},
-                          Overrides{"model={dropout: 0, merged_attention: true, dlcl: true, width: 30, heads: 3}"},
-                          Overrides{"model={dropout: 0, norm: post, merged_attention: true, dlcl: true, width: 144}"}),
-        ::testing::Values(at::kCPU, at::kCUDA), ::testing::Values(at::kFloat, at::kBFloat16)),
-    [](const auto& info) {
-      return fmt::format("{}_{}_{}", info.index / 4, c10::DeviceTypeName(std::get<1>(info.param)),
-                         c10::toString(std::get<2>(info.param)));
-    });
+INSTANTIATE_TEST_SUITE_P(, EveryModel,
+                         on_every_device(::testing::Values(
+                             Overrides{"model={dropout: 0, width: 64}"},
+                             Overrides{"model={dropout: 0, norm: post, language_norm: false, language_map: false}",
+                                       "model={language_vocabulary: false, tied_embeddings: false}"},
+                             Overrides{"model={dropout: 0, merged_attention: true, dlcl: true, width: 30, heads: 3}"},
+                             Overrides{
+                                 "model={dropout: 0, norm: post, merged_attention: true, dlcl: true, width: 144}"})),
+                         kNameByDevice);
 
 const Overrides kAllDropout{"model={dropout: 0.2, attention_dropout: 0.2, activation_dropout: 0.2}"};
 
@@ -118,9 +115,12 @@ TEST(Dropout, DropsAtItsRateIndependentlyAtEachSite) {
   Parameters parameters;
   const Parameter& table = parameters.declare("zeros", {1, 256}, {});
   parameters.allocate({});
-  const Rows rows(std::vector<PackedSentence>{{200, 0, 1}, {200, 0, 2}}, at::kCPU);
+  Staging staging(at::kCPU, Layout::plain);
+  const Rows rows({{200, 0, 1}, {200, 0, 2}}, staging);
+  const TokenInput input(Tokens(400, 0), rows, false, staging);
   const auto mask = [&](uint32_t site) {
-    return embed(Tokens(400, 0), table, at::zeros({200, 256}).add(1), {0.3, site}, rows);
+    return staging.run(
+        [&] { return std::vector{embed(input, table, at::zeros({200, 256}).add(1), {0.3, site}, rows)}; })[0];
   };
   const auto mean = [](const Tensor& x) { return x.to(at::kDouble).mean().item<double>(); };
   const Tensor first = mask(1);

@@ -4,25 +4,14 @@
 
 #include "common/random.h"
 #include "sharding/checkpoint_folder.h"
+#include "sharding/optimizer_check.h"
 #include "sharding/orthogonalize.h"
-#include "tests/support/support.h"
+#include "tests/support/devices.h"
 
 namespace gourmet::testing {
 namespace {
 
-Tensor noise(at::IntArrayRef shape, uint64_t seed) {
-  std::vector<float> values(c10::multiply_integers(shape));
-  for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(RandomKey(seed).with(i).uniform() - 0.5);
-  return upload(values, at::kCPU).view(shape);
-}
-
 double distance(const Tensor& a, const Tensor& b) { return a.sub(b).abs().max().item<double>(); }
-
-Tensor orthogonalize(const Tensor& matrix) {
-  Tensor result = at::zeros_like(matrix);
-  add_orthogonalized(result, matrix, 0, 1);
-  return result;
-}
 
 struct SmallModel {
   SmallModel() {
@@ -40,7 +29,7 @@ struct SmallModel {
 
 TEST(Orthogonalize, KeepsSingularVectorsAndEvensOutTheValues) {
   for (const auto& [rows, columns] : {std::pair{24, 24}, {16, 70}, {70, 16}, {300, 300}, {400, 200}}) {
-    const auto [u, unused, vt] = at::linalg_svd(noise({rows, columns}, 1), false);
+    const auto [u, unused, vt] = at::linalg_svd(check_noise({rows, columns}, 1), false);
     std::vector<float> values(u.size(1));
     for (size_t i = 0; i < values.size(); ++i)
       values[i] = static_cast<float>(1e-4 * std::pow(0.02, 1.0 * i / (values.size() - 1)));
@@ -52,43 +41,29 @@ TEST(Orthogonalize, KeepsSingularVectorsAndEvensOutTheValues) {
   EXPECT_EQ(orthogonalize(at::zeros({4, 8})).abs().max().item<double>(), 0);
 }
 
-TEST(Optimizer, MatchesTheTextbookUpdates) {
-  for (const auto kind : {TrainConfig::OPTIMIZER_MUON, TrainConfig::OPTIMIZER_ADAMW}) {
-    SmallModel model;
-    TrainConfig config;
-    config.set_optimizer(kind);
-    config.set_average_steps(100);
-    Optimizer optimizer(config, model.parameters, Partition(model.parameters, 1, true).slices(0));
-    std::map<std::string, std::array<Tensor, 4>> expected;
-    for (const Parameter* p : model.parameters.all()) {
-      expected[p->name] = {p->value.clone(), at::zeros_like(p->value), at::zeros_like(p->value), p->value.clone()};
-    }
-    constexpr double kRate = 0.01;
-    for (int t = 1; t <= 8; ++t) {
-      for (const Parameter* p : model.parameters.all()) {
-        auto& [w, m, v, average] = expected[p->name];
-        const Tensor g = noise(p->shape, t);
-        p->gradient.copy_(g.mul(4));
-        if (p->hidden) w = w.mul(1 - kRate * 0.1);
-        if (p->hidden && kind == TrainConfig::OPTIMIZER_MUON) {
-          m = m.mul(0.95).add(g);
-          w = w.sub(orthogonalize(g.add(m, 0.95)), kRate * 0.2 * std::sqrt(std::max(p->shape[0], p->shape[1])));
-        } else {
-          m = m.lerp(g, 0.1);
-          v = v.lerp(g.square(), 0.02);
-          w = w.sub(m.div(1 - std::pow(0.9, t)).div(v.div(1 - std::pow(0.98, t)).sqrt().add(1e-8)), kRate);
-        }
-        average = average.lerp(w, std::min(4.0 / t, 1.0));
-      }
-      optimizer.step(kRate, 0.25, t);
-    }
-    for (const Parameter* p : model.parameters.all())
-      EXPECT_LT(distance(p->value, expected[p->name][0]), 2e-5) << p->name;
-    optimizer.expose(Slot::average);
-    for (const Parameter* p : model.parameters.all())
-      EXPECT_LT(distance(p->value, expected[p->name][3]), 2e-5) << p->name;
+using EveryDevice = ::testing::TestWithParam<std::tuple<int, at::DeviceType, at::ScalarType>>;
+
+TEST_P(EveryDevice, OptimizersMatchTheTextbookUpdates) {
+  const auto& [unused, device, type] = GetParam();
+  GOURMET_SKIP_WITHOUT(device);
+  for (const OpError& error : check_optimizers(compute_on(device, type))) {
+    EXPECT_TRUE(error.passes()) << error.op << ": " << error.value;
   }
 }
+
+// A gradient of rank one puts a singular value at the very edge of the range that the iteration is made for.
+TEST_P(EveryDevice, OrthogonalizationStaysBoundedAtLowRank) {
+  const auto& [unused, device, type] = GetParam();
+  GOURMET_SKIP_WITHOUT(device);
+  for (int seed = 0; seed < 12; ++seed) {
+    const int rank = 1 + seed % 3;
+    const Tensor matrix = check_noise({96, rank}, seed).mm(check_noise({rank, 200}, seed + 100));
+    const Tensor result = orthogonalize(matrix.to(compute_on(device, type).options())).to(at::kCPU, at::kFloat);
+    EXPECT_NEAR(std::get<1>(at::linalg_svd(result, false))[0].item<double>(), 1, 0.5);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryDevice, on_every_device(::testing::Values(0)), kNameByDevice);
 
 TEST(Partition, EveryElementHasOneOwnerWhoseBucketHoldsIt) {
   const SmallModel model;

@@ -28,7 +28,7 @@ fs::path Scratch::write(const fs::path& name, std::string_view content) const {
 
 fs::path source_folder() { return GOURMET_SOURCE_DIR; }
 
-std::string program(const std::string& name) { return fs::path(GOURMET_BIN_DIR) / name; }
+std::string program(const std::string& name) { return program_folder().parent_path() / "bin" / name; }
 
 fs::path shared_data(const std::string& name) { return source_folder().parent_path() / "shared/data" / name; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/kernels/arithmetic/attention.h"
+#include "models/kernels/arithmetic/classes.h"
 #include "models/kernels/arithmetic/embedding.h"
 #include "models/kernels/arithmetic/linear.h"
 #include "models/kernels/arithmetic/logits.h"
@@ -23,6 +24,11 @@
   X(RunningMean<T>)                   \
   X(SmoothedCrossEntropy<T>)          \
   X(BestClasses<T>)                   \
+  X(StoreInCache<T>)                  \
+  X(GatherClasses<T>)                 \
+  X(AdamStep<T>)                      \
+  X(NesterovMomentum<T>)              \
+  X(AddUpdates<T>)                    \
   X(FillUniform<T>)
 
 #define GOURMET_KERNELS(X)          \
@@ -32,6 +38,6 @@
   X(QuantizeWeights)                \
   X(QuantizeInputs)                 \
   X(Dequantize)                     \
-  X(AdamStep)                       \
-  X(NesterovMomentum)
+  X(AddClassGradients)              \
+  X(SumSquares)
 // clang-format on

@@ -81,7 +81,7 @@ struct AttentionShape {
     return {layout, query_offsets[sentence], key_offsets[sentence],
             head,   head * head_width,       int64_t{weight_offsets[sentence]} * heads + head * layout.size()};
   }
-  GOURMET_KERNEL float scale() const { return 1 / sqrtf(static_cast<float>(head_width)); }
+  GOURMET_ANYWHERE float scale() const { return 1 / sqrtf(static_cast<float>(head_width)); }
 };
 
 /// to = dropout(from), for one head's weights. A mask column is the key's position and the head.
@@ -96,31 +96,36 @@ GOURMET_KERNEL void drop_weights(Team team, const AttentionHead& h, const Dropou
   team.sync();
 }
 
+template <class T>
+struct AttentionTensors {
+  Tile<T> queries;
+  Tile<T> keys;
+  Tile<T> values;
+  Tile<T> out;
+};
+
 /// out = dropout(softmax(q k^T / sqrt(head width))) v. Sentences are short, so the weights are kept for the backward
 /// pass, not computed again.
 template <class T>
 struct Attend {
   AttentionShape shape;
-  Tile<T> queries;
-  Tile<T> keys;
-  Tile<T> values;
+  AttentionTensors<T> x;
   DropoutMask dropout;
   float* weights;
   float* scratch;  // like weights; used only with dropout
-  Tile<T> out;
 
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t item) const {
     const AttentionHead h = shape[item];
     Tile<float> p = h.weights_in(weights);
-    team.product(h.keys, h.queries, shape.head_width, shape.scale(), h.key_rows(keys),
-                 h.query_rows(queries).transposed(), p);
+    team.product(h.keys, h.queries, shape.head_width, shape.scale(), h.key_rows(x.keys),
+                 h.query_rows(x.queries).transposed(), p);
     softmax_columns(team, p.data, h, shape.causal);
     if (dropout.threshold != 0) {
       drop_weights(team, h, dropout, p, h.weights_in(scratch));
       p = h.weights_in(scratch);
     }
-    team.product(h.queries, shape.head_width, h.keys, 1, p.transposed(), h.key_rows(values), h.query_rows(out));
+    team.product(h.queries, shape.head_width, h.keys, 1, p.transposed(), h.key_rows(x.values), h.query_rows(x.out));
   }
 };
 
@@ -128,16 +133,11 @@ struct Attend {
 template <class T>
 struct AttendBackward {
   AttentionShape shape;
-  Tile<T> queries;
-  Tile<T> keys;
-  Tile<T> values;
+  AttentionTensors<T> x;
+  AttentionTensors<T> d;
   DropoutMask dropout;
   float* weights;
   float* scratch;
-  Tile<T> d_out;
-  Tile<T> d_queries;
-  Tile<T> d_keys;
-  Tile<T> d_values;
 
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t item) const {
@@ -145,12 +145,12 @@ struct AttendBackward {
     const int width = shape.head_width;
     const Tile<float> p = h.weights_in(weights);
     const Tile<float> g = h.weights_in(scratch);
-    const Tile<T> incoming = h.query_rows(d_out);
+    const Tile<T> incoming = h.query_rows(d.out);
     const bool dropping = dropout.threshold != 0;
 
     if (dropping) drop_weights(team, h, dropout, p, g);
-    team.product(h.keys, width, h.queries, 1, dropping ? g : p, incoming, h.key_rows(d_values));
-    team.product(h.keys, h.queries, width, 1, h.key_rows(values), incoming.transposed(), g);
+    team.product(h.keys, width, h.queries, 1, dropping ? g : p, incoming, h.key_rows(d.values));
+    team.product(h.keys, h.queries, width, 1, h.key_rows(x.values), incoming.transposed(), g);
     if (dropping) drop_weights(team, h, dropout, g, g);
 
     const int stride = h.stride();
@@ -163,8 +163,8 @@ struct AttendBackward {
       team.each(stride, [&](int i) { g.data[at + i] = p.data[at + i] * (g.data[at + i] - mean[i]); });
     }
     team.sync();
-    team.product(h.queries, width, h.keys, shape.scale(), g.transposed(), h.key_rows(keys), h.query_rows(d_queries));
-    team.product(h.keys, width, h.queries, shape.scale(), g, h.query_rows(queries), h.key_rows(d_keys));
+    team.product(h.queries, width, h.keys, shape.scale(), g.transposed(), h.key_rows(x.keys), h.query_rows(d.queries));
+    team.product(h.keys, width, h.queries, shape.scale(), g, h.query_rows(x.queries), h.key_rows(d.keys));
   }
 };
 
@@ -218,6 +218,22 @@ struct AttendCached {
   }
 };
 
+/// Copies each row's keys and values to its entry of the cache, unless that is negative. An item is a row.
+template <class T>
+struct StoreInCache {
+  Tile<T> keys_values;
+  const int32_t* entries;
+  int width;
+  T* cache;
+
+  template <class Team>
+  GOURMET_KERNEL void operator()(Team team, int64_t row) const {
+    if (entries[row] < 0) return;
+    T* entry = cache + int64_t{entries[row]} * width;
+    team.each(width, [&](auto i) { put(entry, i, get(&keys_values(row, 0), i)); });
+  }
+};
+
 /// out_i = (x_1 + ... + x_i) / i within each sentence or, transposed, out_i = sum over j >= i of x_j / j, which is its
 /// gradient. An item is a sentence.
 template <class T>
@@ -232,7 +248,7 @@ struct RunningMean {
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t sentence) const {
     float* total = scratch + sentence * width;
-    team.each(width, [&](int i) { total[i] = 0; });
+    team.each(width, [&](auto i) { put(total, i, 0.0F); });
     const int length = offsets[sentence + 1] - offsets[sentence];
     for (int step = 0; step < length; ++step) {
       const int position = transposed ? length - 1 - step : step;
@@ -240,9 +256,10 @@ struct RunningMean {
       const float share = 1 / static_cast<float>(position + 1);
       const float before = transposed ? share : 1;
       const float after = transposed ? 1 : share;
-      team.each(width, [&](int i) {
-        total[i] += before * get(x[at + i]);
-        put(out[at + i], after * total[i]);
+      team.each(width, [&](auto i) {
+        const auto so_far = get(total, i) + before * get(x + at, i);
+        put(total, i, so_far);
+        put(out + at, i, after * so_far);
       });
     }
   }

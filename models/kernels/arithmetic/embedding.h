@@ -23,35 +23,37 @@ struct Embed {
     const float scale = blank ? 0 : sqrtf(static_cast<float>(width));
     const float* position = sinusoids + int64_t{positions[row]} * width;
     dropout.for_row(row, [&](auto factor) {
-      team.each(width, [&](int i) { put(out[row * width + i], factor(i) * (scale * get(vector[i]) + position[i])); });
+      team.each(width,
+                [&](auto i) { put(out + row * width, i, factor(i) * (scale * get(vector, i) + get(position, i))); });
     });
   }
 };
 
-/// An item is a place in the rows sorted by token. The first of a run of equal tokens adds up the whole run, so no two
-/// items write the same gradient row.
+/// An item is a run of equal tokens among the rows sorted by token, so no two items write the same gradient row.
 template <class T>
 struct EmbedBackward {
+  static constexpr bool kWide = true;
   const int32_t* tokens;
   const int32_t* rows_by_token;
-  int64_t rows;
+  const int32_t* runs;  // [runs + 1] first places in that list
   int width;
   DropoutMask dropout;
   const T* d_out;
   float* d_table;
 
   template <class Team>
-  GOURMET_KERNEL void operator()(Team team, int64_t item) const {
-    const int32_t token = tokens[rows_by_token[item]];
-    if (token < 0 || (item > 0 && tokens[rows_by_token[item - 1]] == token)) return;
-    float* d_vector = d_table + int64_t{token} * width;
+  GOURMET_KERNEL void operator()(Team team, int64_t run) const {
+    if (runs[run] == runs[run + 1]) return;
+    const Tile<float> d_vector{d_table + int64_t{tokens[rows_by_token[runs[run]]]} * width, 0};
     const float scale = sqrtf(static_cast<float>(width));
-    for (; item < rows && tokens[rows_by_token[item]] == token; ++item) {
-      const int64_t row = rows_by_token[item];
-      dropout.for_row(row, [&](auto factor) {
-        team.each(width, [&](int i) { d_vector[i] += scale * factor(i) * get(d_out[row * width + i]); });
+    dropout.with_factors([&](auto factors) {
+      team.add_rows(width, runs[run], runs[run + 1], d_vector, true, [&](int64_t place) {
+        const int64_t row = rows_by_token[place];
+        return [scale, factor = factors(row), d = d_out + row * width](auto i) {
+          return several(scale * factor(i) * get(d, i));
+        };
       });
-    }
+    });
   }
 };
 

@@ -4,36 +4,54 @@
 
 namespace gourmet::kernels {
 
+/// A row of a flat buffer of logits: languages differ in their number of classes.
+struct LogitRow {
+  int64_t offset;
+  int32_t classes;
+  int32_t marked;  // the reference, or the class that search may not pick; -1 for none
+};
+
 /// Cross-entropy against 1 - smoothing on the reference and smoothing / (classes - 1) on each other class.
-/// It overwrites the logits with the loss's gradient. An item is a row.
+/// It overwrites the logits with the loss's gradient, which is zero for a row with no reference. An item is a row.
 template <class T>
 struct SmoothedCrossEntropy {
+  static constexpr bool kWide = true;
   T* logits;
-  int classes;
-  const int32_t* references;
+  const LogitRow* rows;
+  int multiple;  // to which rows are padded
   float smoothing;
   float* losses;  // [rows, 2]: smoothed, plain
 
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t row) const {
-    T* z = logits + row * classes;
-    const int reference = references[row];
-    const float peak = team.max(classes, [&](int i) { return get(z[i]); });
+    T* z = logits + rows[row].offset;
+    const int reference = rows[row].marked;
+    const int classes = reference < 0 ? 0 : rows[row].classes;
+    const int padded = (rows[row].classes + multiple - 1) / multiple * multiple;
+    team.each(padded - classes, [&](int i) { put(z[classes + i], 0); });
+    if (reference < 0) return team.once([&] { losses[2 * row] = losses[2 * row + 1] = 0; });
+
+    const float peak = team.max(classes, [&](auto i) { return get(z, i); });
     const float own = get(z[reference]) - peak;
-    const float all = team.sum(classes, [&](int i) { return get(z[i]) - peak; });
     team.sync();
-    const float total = team.sum(classes, [&](int i) {
-      const float e = exp_of_negative(get(z[i]) - peak);
-      put(z[i], e);
-      return e;
+    // In float the exponentials are kept; fewer bits would round them twice, so there they are taken again.
+    constexpr bool kKept = std::is_same_v<T, float>;
+    const auto exponential = [&](float logit) { return exp_of_negative(logit - peak); };
+    const auto totals = team.sum_pair(classes, [&](auto i) {
+      const auto logit = get(z, i);
+      const auto e = lanewise(exponential, logit);
+      if constexpr (kKept) put(z, i, e);
+      return several(e, logit - peak);
     });
+    const float total = totals.at[0];
     const float inverse = 1 / total;
     const float elsewhere = smoothing / static_cast<float>(classes - 1);
-    team.each(classes, [&](int i) { put(z[i], get(z[i]) * inverse - elsewhere); });
+    const auto gradient = [&](float stored) { return (kKept ? stored : exponential(stored)) * inverse - elsewhere; };
+    team.each(classes, [&](auto i) { put(z, i, lanewise(gradient, get(z, i))); });
     team.sync();
     team.once([&] {
       put(z[reference], exp_of_negative(own) * inverse - (1 - smoothing));
-      losses[2 * row] = logf(total) - (1 - smoothing) * own - elsewhere * (all - own);
+      losses[2 * row] = logf(total) - (1 - smoothing) * own - elsewhere * (totals.at[1] - own);
       losses[2 * row + 1] = logf(total) - own;
     });
   }
@@ -45,21 +63,21 @@ template <class T>
 struct BestClasses {
   static constexpr int kBlock = 256;
   T* logits;
-  int classes;
-  const int32_t* barred;  // [rows]: a class that the row may not pick, or -1
+  const LogitRow* rows;
   int count;
-  float* peaks;  // [rows, blocks]
+  Tile<float> peaks;  // [rows, most blocks] of scratch
   int32_t* best;
   float* log_probabilities;
 
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t row) const {
-    T* z = logits + row * classes;
+    T* z = logits + rows[row].offset;
+    const int classes = rows[row].classes;
     const int blocks = (classes + kBlock - 1) / kBlock;
-    float* block_peak = peaks + row * blocks;
+    float* block_peak = &peaks(row, 0);
     const auto size_of = [&](int block) { return smaller(kBlock, classes - block * kBlock); };
     const auto find_peak = [&](int block) {
-      const float value = team.max(size_of(block), [&](int i) { return get(z[block * kBlock + i]); });
+      const float value = team.max(size_of(block), [&](auto i) { return get(z + block * kBlock, i); });
       team.once([&] { block_peak[block] = value; });
       team.sync();
     };
@@ -78,8 +96,9 @@ struct BestClasses {
 
     for (int block = 0; block < blocks; ++block) find_peak(block);
     const float peak = highest();
-    const float normaliser = peak + logf(team.sum(classes, [&](int i) { return exp_of_negative(get(z[i]) - peak); }));
-    if (barred[row] >= 0) strike(barred[row]);
+    const auto exponential = [&](float logit) { return exp_of_negative(logit - peak); };
+    const float normaliser = peak + logf(team.sum(classes, [&](auto i) { return lanewise(exponential, get(z, i)); }));
+    if (rows[row].marked >= 0) strike(rows[row].marked);
     for (int pick = 0; pick < count; ++pick) {
       const float value = highest();
       const int block = place_of(blocks, value, [&](int i) { return block_peak[i]; });
@@ -89,7 +108,7 @@ struct BestClasses {
         best[row * count + pick] = index;
         log_probabilities[row * count + pick] = value - normaliser;
       });
-      strike(index);
+      if (pick + 1 < count) strike(index);
     }
   }
 };

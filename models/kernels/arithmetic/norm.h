@@ -25,20 +25,20 @@ struct AddNorm {
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t row) const {
     const int64_t at = row * width;
+    const int64_t own = languages != nullptr ? int64_t{languages[row]} * width : 0;
     if (branch != nullptr) {
       dropout.for_row(row, [&](auto factor) {
-        team.each(width, [&](int i) {
-          put(sum[at + i], get(residual[at + i]) + factor(i) * (get(branch[at + i]) + get(branch_bias[i])));
+        team.each(width, [&](auto i) {
+          put(sum + at, i, get(residual + at, i) + factor(i) * (get(branch + at, i) + get(branch_bias, i)));
         });
       });
     }
     const T* x = (branch != nullptr ? sum : residual) + at;
-    const float mean = team.sum(width, [&](int i) { return get(x[i]); }) / width;
-    const float variance = team.sum(width, [&](int i) { return (get(x[i]) - mean) * (get(x[i]) - mean); }) / width;
+    const float mean = team.sum(width, [&](auto i) { return get(x, i); }) / width;
+    const float variance = team.sum(width, [&](auto i) { return (get(x, i) - mean) * (get(x, i) - mean); }) / width;
     const float scale = 1 / sqrtf(variance + kNormEpsilon);
-    const int64_t own = languages != nullptr ? int64_t{languages[row]} * width : 0;
-    team.each(width, [&](int i) {
-      put(normed[at + i], (get(x[i]) - mean) * scale * get(gain[own + i]) + get(bias[own + i]));
+    team.each(width, [&](auto i) {
+      put(normed + at, i, (get(x, i) - mean) * scale * get(gain + own, i) + get(bias + own, i));
     });
     team.once([&] {
       moments[2 * row] = mean;
@@ -47,10 +47,12 @@ struct AddNorm {
   }
 };
 
-/// An item is a block of rows of one language. It leaves the block's share of the gain, bias and branch-bias gradients
-/// in `partial`, for SumBlocks: no atomics, so the result repeats bit for bit.
+/// With u the row at unit variance and g = gain * d_normed, the sum's gradient is (g - mean(g) - u mean(g u)) /
+/// deviation. An item is a block of rows of one language. It leaves the block's share of the gain, bias and branch-bias
+/// gradients in `partial`, for SumBlocks: no atomics, so the result repeats bit for bit.
 template <class T>
 struct AddNormBackward {
+  static constexpr bool kWide = true;
   const T* sum;
   const float* moments;
   const T* gain;
@@ -61,43 +63,49 @@ struct AddNormBackward {
   const T* d_normed;
   const T* d_sum;  // null if nothing else reads the sum
   T* d_residual;
-  T* d_branch;     // null with no branch
+  T* d_branch;     // d_residual itself will do, without dropout
+  float* means;    // [rows, 2] of scratch
   float* partial;  // [blocks, 3, width]
 
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t block) const {
-    float* d_gain = partial + block * 3 * width;
-    float* d_bias = d_gain + width;
-    float* d_branch_bias = d_bias + width;
-    team.each(width, [&](int i) { d_gain[i] = d_bias[i] = d_branch_bias[i] = 0; });
-    const T* g = gain + (languages != nullptr ? int64_t{languages[blocks[block]]} * width : 0);
-    for (int64_t row = blocks[block]; row < blocks[block + 1]; ++row) {
-      const int64_t at = row * width;
-      const float mean = moments[2 * row];
-      const float scale = moments[2 * row + 1];
-      const auto unit = [&](int i) { return (get(sum[at + i]) - mean) * scale; };
-      const auto d_unit = [&](int i) { return get(d_normed[at + i]) * get(g[i]); };
-      const float shift = team.sum(width, d_unit) / width;
-      const float stretch = team.sum(width, [&](int i) { return d_unit(i) * unit(i); }) / width;
-      team.each(width, [&](int i) {
-        const float u = unit(i);
-        const float incoming = get(d_normed[at + i]);
-        put(d_residual[at + i], scale * (d_unit(i) - shift - u * stretch));
-        d_gain[i] += incoming * u;
-        d_bias[i] += incoming;
+    const int first = blocks[block];
+    const int last = blocks[block + 1];
+    const T* g = gain + (languages != nullptr && first < last ? int64_t{languages[first]} * width : 0);
+    const auto unit_of = [&](int64_t row) {
+      return [x = sum + row * width, mean = moments[2 * row], scale = moments[2 * row + 1]](auto i) {
+        return (get(x, i) - mean) * scale;
+      };
+    };
+    team.each_row(first, last, [&](auto lanes, int64_t row) {
+      const auto totals = lanes.sum_pair(width, [&, unit = unit_of(row)](auto i) {
+        const auto d_unit = get(d_normed + row * width, i) * get(g, i);
+        return several(d_unit, d_unit * unit(i));
       });
-      if (d_sum != nullptr) {
-        team.each(width, [&](int i) { put(d_residual[at + i], get(d_residual[at + i]) + get(d_sum[at + i])); });
-      }
-      if (d_branch == nullptr) continue;
-      dropout.for_row(row, [&](auto factor) {
-        team.each(width, [&](int i) {
-          const float d = factor(i) * get(d_residual[at + i]);
-          put(d_branch[at + i], d);
-          d_branch_bias[i] += d;
-        });
+      lanes.once([&] {
+        means[2 * row] = totals.at[0] / width;
+        means[2 * row + 1] = totals.at[1] / width;
       });
-    }
+    });
+    team.sync();
+
+    // A weight of zero costs less than a branch in the loop.
+    const T* passed_on = d_sum != nullptr ? d_sum : d_normed;
+    const float weight = d_sum != nullptr ? 1 : 0;
+    dropout.with_factors([&](auto factors) {
+      team.add_rows(width, first, last, {partial + block * 3 * width, width}, false, [&](int64_t row) {
+        return [this, g, passed_on, weight, at = row * width, unit = unit_of(row), factor = factors(row),
+                scale = moments[2 * row + 1], shift = means[2 * row], stretch = means[2 * row + 1]](auto i) {
+          const auto u = unit(i);
+          const auto incoming = get(d_normed + at, i);
+          const auto d = scale * (incoming * get(g, i) - shift - u * stretch) + weight * get(passed_on + at, i);
+          const auto dropped = factor(i) * d;
+          put(d_residual + at, i, d);
+          put(d_branch + at, i, dropped);
+          return several(incoming * u, incoming, dropped);
+        };
+      });
+    });
   }
 };
 

@@ -2,17 +2,24 @@
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 /// The arithmetic of every fused op, written once for both devices.
 ///
 /// A kernel is a struct of raw pointers whose `operator()(team, item)` does one item of work, such as a row. The team
-/// is a vectorised loop on a CPU (cpu_team.h) and a warp on a GPU (cuda/warp_team.h), and offers:
-///   each(n, f)    calls f(i) for i in [0, n); in every call, a given i goes to the same lane
-///   sum(n, f)     the sum of f(i), known to all lanes;  max(n, f) likewise
-///   once(f)       calls f() on one lane
-///   sync()        makes what the lanes wrote visible to each other
-///   product(...)  a small matrix product
-/// Values are stored as T, float or Bf16, and always computed in float.
+/// is a vectorised loop on a CPU (cpu_team.h) and a warp or, for a kernel with `kWide`, a thread block on a GPU
+/// (cuda/teams.h). It offers:
+///   each(n, f)     calls f(i) for i in [0, n); in calls of one kind and size, a given i goes to the same lane
+///   sum(n, f)      the sum of f(i), known to all lanes;  max(n, f) likewise;  sum_pair(n, f) for a pair of values
+///   once(f)        calls f() on one lane
+///   sync()         makes what the lanes wrote visible to each other
+///   each_found(n, find, f)  calls f(find(i)) on all lanes, for each i in turn whose result is not negative (not wide)
+///   product(...)   a small matrix product (not wide)
+///   each_row(first, last, f)                   calls f(narrow team, row) for each row (wide)
+///   add_rows(n, first, last, totals, keep, f)  totals(k, i) = the sum over rows of f(row)(i)[k], plus itself if `keep`
+///
+/// Where f takes `auto i`, a GPU passes eight columns at once, for 16-byte accesses: `get(row, i)` is then a pack of
+/// eight floats (cuda/pack.h). Values are stored as T, float or Bf16, and always computed in float.
 #ifdef __CUDACC__
 #define GOURMET_KERNEL __device__ __forceinline__
 #define GOURMET_ANYWHERE __host__ __device__
@@ -47,20 +54,55 @@ GOURMET_KERNEL void put(Bf16& place, float value) {
   place = static_cast<Bf16>(is_nan ? kNan : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
 }
 
+template <class T>
+GOURMET_KERNEL float get(const T* row, int i) {
+  return get(row[i]);
+}
+template <class T>
+GOURMET_KERNEL void put(T* row, int i, float value) {
+  put(row[i], value);
+}
+
+/// f(arguments...), lane by lane where some of them are packs.
+template <class F, class... Arguments>
+GOURMET_KERNEL auto lanewise(F f, Arguments... arguments) {
+  if constexpr ((std::is_arithmetic_v<Arguments> && ...)) {
+    return f(arguments...);
+  } else {
+    return on_each_lane(f, arguments...);
+  }
+}
+
+/// What a kernel sums side by side.
+template <class Value, int kSize>
+struct Several {
+  static constexpr int kCount = kSize;
+  Value at[kSize];
+};
+
+template <class Value, class... More>
+GOURMET_KERNEL Several<Value, 1 + sizeof...(More)> several(Value first, More... more) {
+  return {{first, more...}};
+}
+
 template <class Number>
 GOURMET_KERNEL Number smaller(Number a, Number b) {
   return a < b ? a : b;
 }
 
-/// e^x for x <= 0, to 3e-7, in a form that vectorises: 2^n e^r with |r| <= ln(2) / 2.
+/// e^x for x <= 0, to 3e-7, in a form that a CPU vectorises: 2^n e^r with |r| <= ln(2) / 2.
 /// It stops at e^-50, so that products of its results stay clear of slow subnormal numbers.
 GOURMET_KERNEL float exp_of_negative(float x) {
+#ifdef __CUDACC__
+  return __expf(x);
+#else
   x = x < -50.0F ? -50.0F : x;
   const auto n = static_cast<int32_t>(x * 1.44269504F - 0.5F);
   const float r = x - static_cast<float>(n) * 0.693147181F;
   const float series =
       1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
   return series * float_of_bits(static_cast<uint32_t>(n + 127) << 23);
+#endif
 }
 
 /// Element `index` of the random stream `key`: MurmurHash3's finaliser over a Weyl sequence.
@@ -78,16 +120,26 @@ struct DropoutMask {
   uint32_t threshold;  // rate * 2^32; 0 turns dropout off
   float scale;         // 1 / (1 - rate)
 
-  /// Calls use(factor), where factor(column) is 0 or the scale.
+  /// A function from a column to its factor, 0 or the scale.
+  GOURMET_KERNEL auto factors(int64_t row) const {
+    return [key = random_bits(row_keys[row], site), limit = threshold, kept = scale](auto columns) {
+      return lanewise([&](int column) { return random_bits(key, column) < limit ? 0.0F : kept; }, columns);
+    };
+  }
+
+  /// Calls use(factors), in a version that costs nothing when dropout is off.
+  template <class Use>
+  GOURMET_KERNEL void with_factors(Use use) const {
+    if (threshold == 0) {
+      use([](int64_t) { return [](auto) { return 1.0F; }; });
+    } else {
+      use([this](int64_t row) { return factors(row); });
+    }
+  }
+
   template <class Use>
   GOURMET_KERNEL void for_row(int64_t row, Use use) const {
-    if (threshold == 0) {
-      use([](int) { return 1.0F; });
-    } else {
-      use([key = random_bits(row_keys[row], site), limit = threshold, kept = scale](int column) {
-        return random_bits(key, column) < limit ? 0.0F : kept;
-      });
-    }
+    with_factors([&](auto factors_of) { use(factors_of(row)); });
   }
 };
 
@@ -107,14 +159,15 @@ struct Tile {
   GOURMET_KERNEL Tile transposed() const { return {data, column_stride, row_stride}; }
 };
 
-/// An item of an element-wise kernel: a span of this many elements.
-inline constexpr int kSpan = 2048;
+/// An item of an element-wise kernel: up to kSpan elements of an array.
+struct Span {
+  static constexpr int kSpan = 2048;
+  int64_t first;
+  int size;
 
-/// Calls f(index) on the elements of span `item` of an array.
-template <class Team, class F>
-GOURMET_KERNEL void each_in_span(Team team, int64_t item, int64_t size, F f) {
-  const int64_t first = item * kSpan;
-  team.each(static_cast<int>(smaller<int64_t>(kSpan, size - first)), [=](int i) { f(first + i); });
-}
+  static GOURMET_ANYWHERE int64_t count_in(int64_t elements) { return (elements + kSpan - 1) / kSpan; }
+  GOURMET_KERNEL Span(int64_t item, int64_t elements)
+      : first(item * kSpan), size(static_cast<int>(smaller<int64_t>(kSpan, elements - first))) {}
+};
 
 }  // namespace gourmet::kernels

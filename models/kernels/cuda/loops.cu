@@ -1,31 +1,48 @@
-#include <c10/cuda/CUDAException.h>
-#include <c10/cuda/CUDAStream.h>
-
 #include "models/kernels/arithmetic/all.h"
-#include "models/kernels/cuda/warp_team.h"
+#include "models/kernels/cuda/launch.h"
+#include "models/kernels/cuda/teams.h"
 #include "models/kernels/device_loops.h"
 
 namespace gourmet::kernels {
 namespace {
 
-constexpr int kWarpsPerBlock = 4;
+constexpr int kThreads = 256;
+constexpr int kMostThreads = 1024;
 
 template <class Kernel>
-__global__ void run_items(const Kernel kernel, int64_t items) {
-  const int64_t item = int64_t{blockIdx.x} * kWarpsPerBlock + threadIdx.x / WarpTeam::kLanes;
-  if (item < items) kernel(WarpTeam{static_cast<int>(threadIdx.x % WarpTeam::kLanes)}, item);
+__global__ __launch_bounds__(kThreads) void run_warps(const Kernel kernel, int64_t items, bool aligned) {
+  const int64_t item = thread_number() / kWarp;
+  if (item < items) kernel(WarpTeam{{static_cast<int>(threadIdx.x % kWarp), aligned}}, item);
 }
+
+template <class Kernel, int kBlock>
+__global__ __launch_bounds__(kBlock, kBlock == kThreads ? 3 : 2) void run_blocks(const Kernel kernel, bool aligned) {
+  kernel(BlockTeam<kBlock>{{static_cast<int>(threadIdx.x), aligned}}, blockIdx.x);
+}
+
+template <class Kernel>
+constexpr bool kIsWide = requires { Kernel::kWide; };
+template <class Kernel>
+constexpr bool kHasLongRows = requires { &Kernel::logits; };
 
 }  // namespace
 
 template <class Kernel>
-void run_on_cuda(const Kernel& kernel, int64_t items) {
-  const auto blocks = static_cast<unsigned>((items + kWarpsPerBlock - 1) / kWarpsPerBlock);
-  run_items<<<blocks, kWarpsPerBlock * WarpTeam::kLanes, 0, c10::cuda::getCurrentCUDAStream()>>>(kernel, items);
-  C10_CUDA_KERNEL_LAUNCH_CHECK();
+void run_on_cuda(const Kernel& kernel, int64_t items, int64_t elements, bool aligned) {
+  if constexpr (!kIsWide<Kernel>) {
+    launch_threads(run_warps<Kernel>, items * kWarp, kThreads, kernel, items, aligned);
+  } else {
+    // With few long rows at work at once, a row's later passes find it in the cache.
+    if constexpr (kHasLongRows<Kernel>) {
+      if (elements / items >= 16 * kMostThreads) {
+        return launch_threads(run_blocks<Kernel, kMostThreads>, items * kMostThreads, kMostThreads, kernel, aligned);
+      }
+    }
+    launch_threads(run_blocks<Kernel, kThreads>, items * kThreads, kThreads, kernel, aligned);
+  }
 }
 
-#define GOURMET_INSTANTIATE(Kernel) template void run_on_cuda(const Kernel&, int64_t);
+#define GOURMET_INSTANTIATE(Kernel) template void run_on_cuda(const Kernel&, int64_t, int64_t, bool);
 GOURMET_KERNELS(GOURMET_INSTANTIATE)
 
 }  // namespace gourmet::kernels

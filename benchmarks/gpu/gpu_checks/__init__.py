@@ -1,0 +1,1 @@
+"""The checks and benchmarks that travel in the GPU bundle."""

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.27)
 project(Gourmet VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GOURMET_CUDA "Build the CUDA kernels and the NCCL collectives" OFF)

@@ -6,11 +6,14 @@ target_compile_options(gourmet_launch PRIVATE -O1)
 target_precompile_headers(gourmet_launch PRIVATE commands/commands.h ${PROJECT_SOURCE_DIR}/models/compute.h
                           <nlohmann/json.hpp>)
 
-set(programs gourmet gourmet-worker gourmet-coordinator gourmet-doctor)
+set(programs gourmet gourmet-coordinator gourmet-worker gourmet-model gourmet-doctor)
 foreach(program ${programs})
   add_executable(${program} programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE gourmet_launch)
-  # Only the worker and the doctor need MPI, which is slow to load.
+  if(program MATCHES "worker|model|doctor")
+    target_link_libraries(${program} PRIVATE torch)
+  endif()
+  # MPI, NCCL and cuBLAS are slow to load, and not every program calls them.
   target_link_options(${program} PRIVATE LINKER:--as-needed)
 endforeach()
 add_custom_target(programs DEPENDS ${programs})

@@ -4,7 +4,7 @@
 
 #include "common/log.h"
 #include "common/process.h"
-#include "models/compute.h"
+#include "models/hardware.h"
 #include "worker/run_setup.h"
 
 namespace gourmet {

@@ -1,4 +1,5 @@
-gourmet_library(models gourmet_data torch OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# Each program links LibTorch itself, if it needs it.
+gourmet_library(models gourmet_data $<COMPILE_ONLY:torch>  OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # oneDNN is opened at run time: see kernels/onednn.h.
 target_include_directories(gourmet_models SYSTEM PRIVATE $<TARGET_PROPERTY:DNNL::dnnl,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_options(gourmet_models INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:DNNL::dnnl>")

@@ -1,7 +1,6 @@
 #include "models/compute.h"
 
 #include <ATen/Parallel.h>
-#include <ATen/detail/CUDAHooksInterface.h>
 #include <omp.h>
 
 #include "common/errors.h"
@@ -35,14 +34,6 @@ std::string Compute::describe_hardware() const {
   return {};
 }
 
-int gpu_count([[maybe_unused]] Config::Device device) {
-#ifdef GOURMET_CUDA
-  return device == Config::DEVICE_CPU ? 0 : at::detail::getCUDAHooks().deviceCount();
-#else
-  return 0;
-#endif
-}
-
 Compute choose_compute(Config::Device device, Config::Precision precision, int width, int local_rank) {
   // Narrower products are too small to repay the conversions.
   constexpr int kNarrowestForCpuBf16 = 512;
@@ -68,8 +59,6 @@ Compute choose_compute(Config::Device device, Config::Precision precision, int w
   }
   return compute;
 }
-
-int available_cores() { return omp_get_num_procs(); }
 
 int compute_threads() { return omp_get_max_threads(); }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/config.pb.h"
+#include "models/hardware.h"
 #include "models/tensor.h"
 
 namespace gourmet {
@@ -21,14 +21,8 @@ struct Compute {
   std::string describe_hardware() const;
 };
 
-/// The GPUs that a job with this setting may use.
-int gpu_count(Config::Device device = Config::DEVICE_AUTO);
-
 /// Resolves `auto`. Ranks of a host take its GPUs in turn; `width` is the model's.
 Compute choose_compute(Config::Device device, Config::Precision precision, int width, int local_rank = 0);
-
-/// The cores that this process may run on.
-int available_cores();
 
 /// Sets up this process for tensor work on so many threads.
 void start_compute(int threads);

@@ -115,4 +115,10 @@ void remove_drafts(const RunFolder& run) {
   for (const fs::path& path : entries_with_extension(run, kDraftExtension)) fs::remove_all(path);
 }
 
+std::vector<fs::path> checkpoints_in(const fs::path& run) {
+  std::vector<fs::path> paths = is_checkpoint(run) ? std::vector{run} : list_checkpoints(RunFolder(run));
+  if (paths.empty()) throw UserError("{} has no checkpoints; give a run folder that has saved one", run);
+  return paths;
+}
+
 }  // namespace gourmet

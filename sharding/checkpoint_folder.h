@@ -35,6 +35,8 @@ fs::path draft_path(const fs::path& checkpoint);
 
 /// Newest first, whether intact or not.
 std::vector<fs::path> list_checkpoints(const RunFolder& run);
+/// The same for a folder that a user has named, which must have some. A single checkpoint stands for itself.
+std::vector<fs::path> checkpoints_in(const fs::path& run);
 
 /// Writes the manifest into the draft and gives the draft its name.
 void commit_checkpoint(const fs::path& checkpoint, CheckpointManifest manifest);

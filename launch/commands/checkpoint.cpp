@@ -1,22 +1,8 @@
-#include "common/log.h"
 #include "launch/commands/commands.h"
-#include "worker/saved_model.h"
+#include "sharding/checkpoint_folder.h"
 
 namespace gourmet::commands {
 namespace {
-
-struct Arguments {
-  std::string run;
-  int last = 3;
-  std::string out;
-};
-
-/// Newest first. A single checkpoint stands for itself.
-std::vector<fs::path> checkpoints_in(const fs::path& run) {
-  std::vector<fs::path> paths = is_checkpoint(run) ? std::vector{run} : list_checkpoints(RunFolder(run));
-  if (paths.empty()) throw UserError("{} has no checkpoints; give a run folder that has saved one", run);
-  return paths;
-}
 
 /// One line each. Returns whether all are intact.
 bool describe(const fs::path& run, bool verify) {
@@ -43,42 +29,22 @@ bool describe(const fs::path& run, bool verify) {
   return intact;
 }
 
-void average(const Arguments& arguments) {
-  std::vector<Checkpoint> checkpoints;
-  for (const fs::path& path : checkpoints_in(arguments.run)) {
-    if (std::ssize(checkpoints) == arguments.last) break;
-    Checkpoint checkpoint = Checkpoint::open(path);
-    // Another stage trained towards something else.
-    if (!checkpoints.empty() && checkpoint.manifest.plan().stage() != checkpoints[0].manifest.plan().stage()) break;
-    checkpoints.push_back(std::move(checkpoint));
-  }
-  const fs::path out =
-      arguments.out.empty() ? fs::path(arguments.run) / "average" : fs::absolute(arguments.out + "/").parent_path();
-  average_checkpoints(checkpoints, out);
-  log::info("averaged {} checkpoints, steps {} to {}", checkpoints.size(), checkpoints.back().step(),
-            checkpoints.front().step());
-  fmt::print("{}\n", out);
-}
-
 }  // namespace
 
-void add_checkpoint(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+CLI::App& add_checkpoint(CLI::App& app) {
+  const auto run = std::make_shared<std::string>();
   CLI::App& command =
       *app.add_subcommand("checkpoint", "List, verify or average a run's checkpoints")->require_subcommand(1);
   const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
     CLI::App& action = *command.add_subcommand(name, help);
-    action.add_option("RUN", arguments->run, "A run folder")->required();
+    action.add_option("RUN", *run, "A run folder")->required();
     return action;
   };
-  add("list", "One line each, newest first").callback([arguments] { describe(arguments->run, false); });
-  add("verify", "Check every byte; fails if any checkpoint is damaged").callback([arguments] {
-    if (!describe(arguments->run, true)) throw CLI::RuntimeError(1);
+  add("list", "One line each, newest first").callback([run] { describe(*run, false); });
+  add("verify", "Check every byte; fails if any checkpoint is damaged").callback([run] {
+    if (!describe(*run, true)) throw CLI::RuntimeError(1);
   });
-  CLI::App& mean = add("average", "Write the mean of the last stage's newest checkpoints as a model");
-  mean.add_option("--last", arguments->last, "How many, at most")->check(CLI::PositiveNumber)->capture_default_str();
-  mean.add_option("--out", arguments->out, "Default: RUN/average");
-  mean.callback([arguments] { average(*arguments); });
+  return command;
 }
 
 }  // namespace gourmet::commands

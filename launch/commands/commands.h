@@ -8,12 +8,33 @@ namespace gourmet::commands {
 void add_prepare(CLI::App& app);
 void add_train(CLI::App& app);
 void add_status(CLI::App& app);
-void add_checkpoint(CLI::App& app);
-void add_translate(CLI::App& app);
-void add_evaluate(CLI::App& app);
+/// Returns the command, whose `average` is added apart.
+CLI::App& add_checkpoint(CLI::App& app);
 void add_score(CLI::App& app);
 void add_options(CLI::App& app);
-void add_doctor(CLI::App& app);
+
+/// LibTorch takes 0.4 s and 100 MB to load, and MPI more. `gourmet` links neither: it only lists the commands that need
+/// them, and hands those on to another program.
+struct HandedOn {
+  const char* name;
+  const char* summary;
+  const char* program;
+
+  CLI::App& add_to(CLI::App& app) const { return *app.add_subcommand(name, summary); }
+};
+
+inline constexpr HandedOn kTranslate{"translate", "Translate standard input, line by line", "gourmet-model"};
+inline constexpr HandedOn kEvaluate{"evaluate", "Score a model on every direction of a corpus", "gourmet-model"};
+inline constexpr HandedOn kAverage{"average", "Write the mean of the last stage's newest checkpoints as a model",
+                                   "gourmet-model"};
+inline constexpr HandedOn kDemo{"demo", "Train a tiny model on two ranks, and show what back-translation adds",
+                                "gourmet-model"};
+inline constexpr HandedOn kDoctor{
+    "doctor", "Under mpirun: show where each rank runs, and check its ops and its network", "gourmet-doctor"};
+
+void add_translate(CLI::App& app);
+void add_evaluate(CLI::App& app);
+void add_average(CLI::App& checkpoint);
 void add_demo(CLI::App& app);
 
 }  // namespace gourmet::commands

@@ -130,8 +130,7 @@ void run_demo(const Arguments& arguments) {
 
 void add_demo(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  CLI::App& command =
-      *app.add_subcommand("demo", "Train a tiny model on two ranks, and show what back-translation adds");
+  CLI::App& command = kDemo.add_to(app);
   command.add_option("--out", arguments->out, "Folder to work in; an earlier demo there is replaced")
       ->capture_default_str();
   command.add_option("--corpus", arguments->corpus,

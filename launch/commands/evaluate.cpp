@@ -37,7 +37,7 @@ void evaluate(const Arguments& arguments) {
 
 void add_evaluate(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  CLI::App& command = *app.add_subcommand("evaluate", "Score a model on every direction of a corpus");
+  CLI::App& command = kEvaluate.add_to(app);
   arguments->model.add_to(command);
   command.add_option("CORPUS", arguments->corpus, "What `gourmet prepare` wrote")->required();
   command.add_option("--split", arguments->split)->check(CLI::IsMember({"dev", "test"}))->capture_default_str();

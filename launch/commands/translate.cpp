@@ -58,7 +58,7 @@ void translate(const Arguments& arguments) {
 
 void add_translate(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  CLI::App& command = *app.add_subcommand("translate", "Translate standard input, line by line");
+  CLI::App& command = kTranslate.add_to(app);
   command.add_option("--to", arguments->to, "Target language")->required();
   command.add_option("--from", arguments->from, "Source language; only checked, since the model does not need it");
   arguments->model.add_to(command);

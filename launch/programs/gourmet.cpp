@@ -1,14 +1,35 @@
+#include <unistd.h>
+
+#include <cstring>
+
+#include "common/errors.h"
+#include "common/process.h"
 #include "launch/command_line.h"
 #include "launch/commands/commands.h"
 
 int main(int argc, char** argv) {
   using namespace gourmet;
+  using namespace commands;
   CLI::App app("Trains one translation model for many languages, and translates with it.", "gourmet");
   app.require_subcommand(1);
-  for (const auto add : {commands::add_prepare, commands::add_train, commands::add_status, commands::add_checkpoint,
-                         commands::add_translate, commands::add_evaluate, commands::add_score, commands::add_options,
-                         commands::add_doctor, commands::add_demo}) {
-    add(app);
-  }
+  const auto hand_on = [&](CLI::App& parent, const HandedOn& command) {
+    CLI::App& listed = command.add_to(parent);
+    listed.prefix_command()->set_help_flag();
+    listed.callback([argv, command] {
+      const std::filesystem::path program = program_folder() / command.program;
+      execv(program.c_str(), argv);
+      throw UserError("cannot start {}: {}; keep Gourmet's programs in one folder", program, std::strerror(errno));
+    });
+  };
+  add_prepare(app);
+  add_train(app);
+  add_status(app);
+  hand_on(add_checkpoint(app), kAverage);
+  hand_on(app, kTranslate);
+  hand_on(app, kEvaluate);
+  add_score(app);
+  add_options(app);
+  hand_on(app, kDoctor);
+  hand_on(app, kDemo);
   return run_command_line(app, argc, argv);
 }

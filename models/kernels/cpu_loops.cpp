@@ -3,6 +3,7 @@
 #include "models/kernels/arithmetic/all.h"
 #include "models/kernels/cpu_team.h"
 #include "models/kernels/device_loops.h"
+#include "models/kernels/few_rows.h"
 
 namespace gourmet::kernels {
 namespace {
@@ -45,5 +46,6 @@ void run_on_cpu(const Kernel& kernel, int64_t items, int64_t elements) {
 
 #define GOURMET_INSTANTIATE(Kernel) template void run_on_cpu(const Kernel&, int64_t, int64_t);
 GOURMET_KERNELS(GOURMET_INSTANTIATE)
+GOURMET_INSTANTIATE(ProjectFewRows)
 
 }  // namespace gourmet::kernels

@@ -3,6 +3,7 @@
 #include <ATen/core/LegacyTypeDispatch.h>
 
 #include "models/kernels/cuda/dense_product.h"
+#include "models/kernels/few_rows.h"
 #include "models/kernels/launch.h"
 #include "models/kernels/onednn.h"
 
@@ -10,6 +11,7 @@ namespace gourmet {
 namespace {
 
 using kernels::data;
+using kernels::ProjectFewRows;
 
 thread_local double operations = 0;
 
@@ -40,6 +42,18 @@ void multiply_into(const Tensor& out, const Tensor& a, const Tensor& b, float ke
   if (a.scalar_type() == at::kFloat) {
     const Operand left = operand(a);
     const Operand right = operand(b);
+    if (left.order == 'N' && right.order == 'T' && keep == 0 && scale == 1 &&
+        ProjectFewRows::pays(a.size(0), a.size(1))) {
+      const auto size = [](const Tensor& matrix, int dimension) { return static_cast<int>(matrix.size(dimension)); };
+      const ProjectFewRows kernel{{data<float>(a), left.leading},
+                                  {data<float>(b), right.leading},
+                                  kernels::tile<float>(out),
+                                  size(a, 0),
+                                  size(a, 1),
+                                  size(b, 1)};
+      return kernels::run_on_cpu(kernel, (kernel.outputs + ProjectFewRows::kOutputs - 1) / ProjectFewRows::kOutputs,
+                                 b.numel());
+    }
     TORCH_CHECK(OneDnn::get().sgemm(left.order, right.order, a.size(0), b.size(1), a.size(1), scale, data<float>(a),
                                     left.leading, data<float>(b), right.leading, keep, data<float>(out),
                                     out.stride(0)) == dnnl_success);

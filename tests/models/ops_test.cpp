@@ -1,4 +1,6 @@
+#include "common/random.h"
 #include "models/checks/op_checks.h"
+#include "models/kernels/matrix.h"
 #include "tests/support/devices.h"
 
 namespace gourmet::testing {
@@ -22,6 +24,21 @@ INSTANTIATE_TEST_SUITE_P(, EveryOp,
                          on_every_device(::testing::Values(Heads{3, 32}, Heads{9, 64}, Heads{1, 128}, Heads{2, 12},
                                                            Heads{3, 10})),
                          kNameByDevice);
+
+TEST(Products, MatchAtenAtEverySmallShape) {
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    const auto size = [&](int side, int most) {
+      return static_cast<int64_t>(1 + RandomKey(seed).with(side).below(most));
+    };
+    const Tensor x = check_noise({size(0, 20), 4 * size(1, 40)}, seed);
+    const Tensor weights = check_noise({size(2, 11), x.size(1)}, seed + 1000);
+    const Tensor out = at::zeros({x.size(0) + 1, weights.size(0) + 1});
+    const Tensor expected = out.clone();
+    multiply_into(out.slice(0, 0, -1).slice(1, 0, -1), x, weights.t());
+    expected.slice(0, 0, -1).slice(1, 0, -1).copy_(x.mm(weights.t()));
+    EXPECT_LT(out.sub(expected).abs().max().item<double>(), 1e-4) << x.sizes() << weights.sizes();
+  }
+}
 
 }  // namespace
 }  // namespace gourmet::testing

@@ -55,6 +55,19 @@ void resolve_model(ModelConfig& model, int64_t training_tokens) {
   }
 }
 
+void resolve_optimizer(TrainConfig& train, const ModelConfig& model, int64_t first_stage_steps) {
+  const bool muon = train.optimizer() == TrainConfig::OPTIMIZER_MUON;
+  // A short run gains from larger steps and a shorter memory. Other schedules may be extended, and so have no length.
+  const double haste = muon && train.decay() == TrainConfig::DECAY_LINEAR
+                           ? std::clamp(2000.0 / static_cast<double>(first_stage_steps), 1.0, 3.0)
+                           : 1;
+  if (!train.has_momentum()) train.set_momentum(1 - (1 - train.momentum()) * haste);
+  if (!train.has_learning_rate()) {
+    train.set_learning_rate((muon ? 5e-3 : 2e-3) * std::pow(haste, 0.3) * std::sqrt(128.0 / model.width()) *
+                            (model.norm() == ModelConfig::NORM_POST ? 0.5 : 1));
+  }
+}
+
 void resolve_stage(StageConfig& stage, int index, const Config& config) {
   constexpr double kLaterStageRate = 0.4;
   constexpr int64_t kLongestWarmup = 4000;
@@ -63,7 +76,7 @@ void resolve_stage(StageConfig& stage, int index, const Config& config) {
   if (stage.tasks().empty()) stage.add_tasks();
   if (!stage.has_learning_rate()) stage.set_learning_rate(train.learning_rate() * (index == 0 ? 1 : kLaterStageRate));
   if (!stage.has_warmup()) {
-    const int64_t usual = stage.steps() / (train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 10 : 5);
+    const int64_t usual = stage.steps() / (train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 20 : 5);
     stage.set_warmup(train.has_warmup() ? train.warmup() : static_cast<int>(std::min(usual, kLongestWarmup)));
   }
   if (stage.patience() > 0 && config.validation().every() == 0) {
@@ -89,11 +102,7 @@ void resolve_defaults(Config& config, int64_t training_tokens) {
                           static_cast<double>(std::max<int64_t>(training_tokens, 1));
     model.set_dropout(std::clamp(std::round(passes), 2.0, 10.0) / 100);
   }
-  if (!train.has_learning_rate()) {
-    const double at_width_128 = train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 5e-3 : 2e-3;
-    train.set_learning_rate(at_width_128 * std::sqrt(128.0 / model.width()) *
-                            (model.norm() == ModelConfig::NORM_POST ? 0.5 : 1));
-  }
+  resolve_optimizer(train, model, config.stages(0).steps());
   for (int i = 0; i < config.stages_size(); ++i) resolve_stage(*config.mutable_stages(i), i, config);
 }
 

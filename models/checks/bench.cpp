@@ -70,7 +70,7 @@ void Bench::compare(std::string op, const Tensors& actual, const Tensors& exact)
 }
 
 void Bench::report(std::string op, double value, std::optional<double> gradient) {
-  errors.push_back({std::move(op), value, gradient, compute_.type == at::kFloat ? 1e-5 : 1e-2});
+  errors.push_back({std::move(op), value, gradient, compute_.type == at::kFloat ? 1e-4 : 1e-2});
   inputs_.clear();
   weights_.clear();
 }

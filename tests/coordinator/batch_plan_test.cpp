@@ -120,12 +120,24 @@ TEST(Dealing, EveryExampleGoesToOneRankAndSharesAreEven) {
 
 TEST(Stages, TheRateWarmsUpHoldsAndDecays) {
   const Config linear = toy_config({"train.learning_rate=1", "stages=[{steps: 1000}, {steps: 100}]"});
-  EXPECT_DOUBLE_EQ(learning_rate(linear, {0, 50}), 0.5);
-  EXPECT_DOUBLE_EQ(learning_rate(linear, {0, 400}), 1);
-  EXPECT_DOUBLE_EQ(learning_rate(linear, {0, 701}), 0.5);
+  EXPECT_DOUBLE_EQ(learning_rate(linear, {0, 25}), 0.5);
+  EXPECT_DOUBLE_EQ(learning_rate(linear, {0, 200}), 1);
+  EXPECT_DOUBLE_EQ(learning_rate(linear, {0, 601}), 0.5);
   EXPECT_DOUBLE_EQ(learning_rate(linear, {1, 20}), 0.4);
   const Config noam = toy_config({"train={learning_rate: 1, warmup: 100, decay: inverse_sqrt}", "stages.0.steps=1000"});
   EXPECT_DOUBLE_EQ(learning_rate(noam, {0, 400}), 0.5);
+}
+
+TEST(Stages, OnlyAShortRunWithAnEndIsHurried) {
+  const TrainConfig usual = toy_config({"stages.0.steps=2000"}).train();
+  EXPECT_DOUBLE_EQ(usual.momentum(), 0.95);
+  for (const char* unhurried : {"stages.0.steps=500000", "train.decay=none"}) {
+    EXPECT_EQ(toy_config({unhurried}).train().learning_rate(), usual.learning_rate());
+    EXPECT_EQ(toy_config({unhurried}).train().momentum(), usual.momentum());
+  }
+  const TrainConfig hurried = toy_config({"stages.0.steps=20"}).train();
+  EXPECT_NEAR(hurried.learning_rate() / usual.learning_rate(), 1.4, 0.01);
+  EXPECT_NEAR(hurried.momentum(), 0.85, 1e-9);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ int64_t cpu_micro_batch_tokens(const ModelConfig& model) {
   const int64_t layers = std::max(model.encoder_layers(), model.decoder_layers());
   const int64_t bytes_per_row = layers * (11 * model.width() + model.feed_forward()) * int64_t{sizeof(float)};
   const int64_t threads = std::min(compute_threads(), 16);
-  return std::max(kCheapBytes / bytes_per_row, 512 * (threads + 1));
+  return std::max({kCheapBytes / bytes_per_row, int64_t{1024}, 384 * (threads + 1)});
 }
 
 }  // namespace

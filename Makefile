@@ -10,7 +10,8 @@ IN_ENVIRONMENT := PATH="$(ENVIRONMENT)/bin:$$PATH"
 all: .deps/$(FLAVOUR)/.ready
 	@$(IN_ENVIRONMENT) cmake -S . -B "$(BUILD)" -G Ninja --log-level=ERROR -Wno-author \
 	  -DCMAKE_PREFIX_PATH="$(ENVIRONMENT)" -DCMAKE_C_COMPILER="$(ENVIRONMENT)/bin/gcc" \
-	  -DCMAKE_CXX_COMPILER="$(ENVIRONMENT)/bin/g++" -DGOURMET_CUDA=$(if $(filter cpu,$(FLAVOUR)),OFF,ON) $(CMAKE_FLAGS)
+	  -DCMAKE_CXX_COMPILER="$(ENVIRONMENT)/bin/g++" -DGOURMET_CUDA=$(if $(filter cpu,$(FLAVOUR)),OFF,ON) \
+	  $(if $(filter bundle,$(FLAVOUR)),-DGOURMET_TORCH_WHEEL="$(CURDIR)/$(WHEEL)") $(CMAKE_FLAGS)
 	@$(IN_ENVIRONMENT) cmake --build "$(BUILD)" -j $(JOBS) --target $(or $(TARGETS),programs)
 
 test: TARGETS = all
@@ -22,8 +23,7 @@ demo: all
 
 WHEEL := .deps/torch-$(TORCH_VERSION)
 gpu-bundle: $(WHEEL)/.ready
-	@$(MAKE) --no-print-directory FLAVOUR=bundle BUILD="$(BUILD)/bundle" TARGETS="programs models_tests sharding_tests launch_tests" \
-	  CMAKE_FLAGS='-DGOURMET_TORCH_WHEEL="$(CURDIR)/$(WHEEL)" $(CMAKE_FLAGS)'
+	@$(MAKE) --no-print-directory FLAVOUR=bundle BUILD="$(BUILD)/bundle" TARGETS="programs models_tests sharding_tests launch_tests"
 	@PATH="$(CURDIR)/.deps/bundle/bin:$$PATH" scripts/pack-bundle "$(BUILD)/bundle" .deps/bundle $(WHEEL) \
 	  $(TORCH_VERSION) "$(BUILD)/gourmet-gpu.tar.xz"
 

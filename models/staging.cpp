@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "models/cuda/graphs.h"
+#include "models/device_memory.h"
 
 namespace gourmet {
 
@@ -25,6 +26,12 @@ int64_t Staging::room(int64_t count, int sizes_per_doubling) {
   return padded;
 }
 
+void Staging::seal() {
+  if (device_.is_cpu() || pinned_.defined()) return;
+  pinned_ = transfer_buffer(std::ssize(bytes_), at::kByte, device_);
+  std::ranges::copy(bytes_, static_cast<std::byte*>(pinned_.data_ptr()));
+}
+
 std::vector<Tensor> Staging::run(const Work& work) { return run(work, layout_ == Layout::replayed); }
 
 std::vector<Tensor> Staging::run_eagerly(const Work& work) { return run(work, false); }
@@ -32,7 +39,8 @@ std::vector<Tensor> Staging::run_eagerly(const Work& work) { return run(work, fa
 std::vector<Tensor> Staging::run(const Work& work, [[maybe_unused]] bool replay) {
 #ifdef GOURMET_CUDA
   if (device_.is_cuda()) {
-    return run_on_gpu(bytes_, replay ? &shape_ : nullptr, [&](const Tensor& lists) {
+    seal();
+    return run_on_gpu(pinned_, replay ? &shape_ : nullptr, [&](const Tensor& lists) {
       on_device_ = lists;
       sent_ = static_cast<const std::byte*>(lists.data_ptr());
       return work();

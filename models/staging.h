@@ -51,6 +51,9 @@ class Staging {
   void depend_on(int64_t value) { shape_.push_back(value); }
   void depend_on(const Tensor& memory) { depend_on(reinterpret_cast<intptr_t>(memory.data_ptr())); }
 
+  /// Moves the lists to where a GPU can fetch them, if that is not to wait for `run`. Nothing may be added after it.
+  void seal();
+
   using Work = std::function<std::vector<Tensor>()>;
   /// Sends the lists and queues the work. The results of a replay last until the next one.
   std::vector<Tensor> run(const Work& work);
@@ -67,6 +70,7 @@ class Staging {
   Layout layout_;
   std::vector<std::byte> bytes_;
   std::vector<int64_t> shape_;
+  Tensor pinned_;
   Tensor on_device_;
   const std::byte* sent_ = nullptr;
 };

@@ -65,12 +65,6 @@ void capture(Recording& recording, const Work& work) {
   count_matrix_operations(-recording.operations);
 }
 
-void send(std::span<const std::byte> bytes, const Tensor& to) {
-  const Tensor pinned = at::empty({std::ssize(bytes)}, at::dtype(at::kByte).pinned_memory(true));
-  std::ranges::copy(bytes, static_cast<std::byte*>(pinned.data_ptr()));
-  to.copy_(pinned, /*non_blocking=*/true);
-}
-
 // NCCL is not captured, because every rank would have to replay the same capture, and their batches differ. A graph
 // records an event instead, for which the exchange waits on another stream.
 void call_deferred(const Recording& recording) {
@@ -83,12 +77,12 @@ void call_deferred(const Recording& recording) {
 
 }  // namespace
 
-std::vector<Tensor> run_on_gpu(std::span<const std::byte> bytes, const std::vector<int64_t>* shape, const Work& work) {
+std::vector<Tensor> run_on_gpu(const Tensor& pinned, const std::vector<int64_t>* shape, const Work& work) {
   constexpr size_t kMostGraphs = 512;
-  const auto room_for_bytes = [&] { return at::empty({std::ssize(bytes)}, at::device(at::kCUDA).dtype(at::kByte)); };
+  const auto room_for_bytes = [&] { return at::empty(pinned.sizes(), at::device(at::kCUDA).dtype(at::kByte)); };
   if (shape == nullptr) {
     Recording eager{room_for_bytes()};
-    send(bytes, eager.bytes);
+    eager.bytes.copy_(pinned, /*non_blocking=*/true);
     record(eager, work);
     call_deferred(eager);
     return eager.results;
@@ -101,7 +95,7 @@ std::vector<Tensor> run_on_gpu(std::span<const std::byte> bytes, const std::vect
     cache().graphs[*shape] = std::move(fresh);
   }
   Recording& recording = *cache().graphs.at(*shape);
-  send(bytes, recording.bytes);
+  recording.bytes.copy_(pinned, /*non_blocking=*/true);
   recording.graph->replay();
   count_matrix_operations(recording.operations);
   call_deferred(recording);

@@ -11,8 +11,8 @@ namespace {
 
 /// Both sides get the same filler sentences, about as long as real ones.
 std::array<Padding, 2> padding_for(std::span<const Example> examples, Staging& staging) {
-  // A batch grows by 1.5% on average, and a run meets few sizes.
-  constexpr int kSizesPerDoubling = 32;
+  // A batch grows by under 1% on average, and a run meets few sizes.
+  constexpr int kSizesPerDoubling = 64;
   constexpr int64_t kFillerLength = 16;
   int64_t sources = 0;
   int64_t targets = 0;
@@ -93,6 +93,7 @@ class TranslationBatch::Packed : private DecoderContext {
     TORCH_INTERNAL_ASSERT(mode == Mode::inference || languages_of(rows_.segments).size() == rows_.segments.size());
     staging_.depend_on(model.parameters().identity());
     staging_.depend_on(std::bit_cast<int64_t>(smoothing));
+    staging_.seal();
   }
 
   Tensor losses(bool eagerly) {

@@ -22,12 +22,12 @@ SHARING: dict[str, Check] = {
     "racecheck": correctness.racecheck,
 }
 ALONE: dict[str, Check] = {
-    "same-arithmetic": speed.same_arithmetic,
     "defaults": speed.defaults,
-    "big": speed.big,
     "pool": speed.pool,
-    "checkpoint": speed.checkpoint,
     "main-job": quality.main_job,
+    "checkpoint": speed.checkpoint,
+    "big": speed.big,
+    "same-arithmetic": speed.same_arithmetic,
     "mini100": quality.mini100,
 }
 

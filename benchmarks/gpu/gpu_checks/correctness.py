@@ -8,7 +8,9 @@ from gpu_checks.session import BUNDLE, CheckError, Row, Session
 
 def _tests(session: Session, name: str, program: str, pattern: str, *wrapper: str) -> list[Row]:
     log = name.replace(" ", "-")
-    output = session.run(log, *wrapper, BUNDLE / "tests" / program, f"--gtest_filter={pattern}")
+    # The references run on the CPU, where several checks at once would fight for every core.
+    command = ["env", "OMP_NUM_THREADS=2", *wrapper, BUNDLE / "tests" / program]
+    output = session.run(log, *command, f"--gtest_filter={pattern}")
     passed = output.count("[       OK ]")
     skipped = re.search(r"\[  SKIPPED \] (\d+) test", output)
     result = f"{passed} passed" + (f", {skipped[1]} skipped" if skipped else "")

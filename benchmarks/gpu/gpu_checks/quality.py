@@ -1,7 +1,5 @@
 """Training to the end, with scores on the test sets."""
 
-import json
-
 from gpu_checks.session import Json, Row, Session
 
 ROBT = [{"kind": "translate"}, {"kind": "robt"}]
@@ -11,8 +9,7 @@ CPU_SUPERVISED, CPU_ZERO_SHOT, SEED_SPREAD = 26.02, 16.19, 0.5
 
 def _evaluate(session: Session, name: str, corpus: str, beam: int) -> Json:
     command = ["gourmet", "evaluate", session.work / name, session.work / corpus]
-    scores: Json = json.loads(session.run(f"{name}-scores", *command, "--beam", beam, "--json"))
-    return scores
+    return session.run_for_json(f"{name}-scores", *command, "--beam", beam, "--json")
 
 
 def _describe(scores: Json) -> str:
@@ -45,14 +42,14 @@ def main_job(session: Session) -> list[Row]:
 
 
 def mini100(session: Session) -> list[Row]:
-    stages: list[Json] = [{"steps": 8000}, {"steps": 1500, "tasks": ROBT}]
+    stages: list[Json] = [{"steps": 6000}, {"steps": 600, "tasks": ROBT}]
     rows = []
     for count, name in ((1, "mini100, small"), (2, "mini100, after ROBt")):
         options = {
             "model": {"preset": "small"},
             "train": {"batch_tokens": 16000},
-            "validation": {"every": 4000},
-            "checkpoint": {"every": 4000},
+            "validation": {"every": 3000},
+            "checkpoint": {"every": 3000},
             "stages": stages[:count],
         }
         session.run("small", "gourmet-worker", session.configure("small", "mini100", options))

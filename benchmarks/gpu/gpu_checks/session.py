@@ -40,34 +40,36 @@ class Session:
         return self.work / "logs" / f"{name}.log"
 
     @contextmanager
-    def started(self, name: str, *command: object) -> Iterator["subprocess.Popen[str]"]:
-        """A program in the background, with standard error in its log; ended on the way out."""
+    def started(self, name: str, *command: object) -> Iterator["subprocess.Popen[bytes]"]:
+        """A program in the background, which adds to its log; ended on the way out."""
         if self.seconds_left() <= 0:
             raise CheckError("no time left")
         with self.log(name).open("a") as log:
-            words = [str(word) for word in command]
-            process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True)
+            process = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log)
             try:
                 yield process
             finally:
                 process.kill()
                 process.wait()
 
-    def finish(self, name: str, process: "subprocess.Popen[str]") -> str:
-        """Waits, and returns standard output."""
+    def finish(self, name: str, process: "subprocess.Popen[bytes]") -> str:
+        """Waits, and returns the log."""
         try:
-            output = process.communicate(timeout=max(self.seconds_left(), 0))[0]
+            status = process.wait(max(self.seconds_left(), 0))
         except subprocess.TimeoutExpired:
             raise CheckError("no time left") from None
-        with self.log(name).open("a") as log:
-            log.write(output)
-        if process.returncode != 0:
-            raise CheckError(f"status {process.returncode}; see logs/{name}.log")
-        return output
+        if status != 0:
+            raise CheckError(f"status {status}; see logs/{name}.log")
+        return self.log(name).read_text(errors="replace")
 
     def run(self, name: str, *command: object) -> str:
         with self.started(name, *command) as process:
             return self.finish(name, process)
+
+    def run_for_json(self, name: str, *command: object) -> Json:
+        lines = self.run(name, *command).splitlines()
+        result: Json = json.loads([line for line in lines if line.startswith("{")][-1])
+        return result
 
     def configure(self, name: str, corpus: str, options: Mapping[str, object]) -> Path:
         """Writes RUN.yaml for the run of this name."""

@@ -1,6 +1,6 @@
 """Benchmarks, each alone on the GPU."""
 
-import json
+import os
 import re
 import signal
 import statistics
@@ -15,7 +15,7 @@ from gpu_checks.session import BUNDLE, CheckError, Json, Row, Session
 
 PLAIN = {"language_norm": False, "language_map": False, "language_vocabulary": False}
 QUIET = {"validation": {"every": 0}, "log": {"every": 1}}
-WARM_UP_STEPS = 60
+WARM_UP_STEPS = 30
 
 
 @dataclass
@@ -45,9 +45,9 @@ def _train(
 
 def _baseline(session: Session, mode: str) -> Json:
     script = BUNDLE / "pytorch_baseline.py"
-    output = session.run("baseline", sys.executable, script, session.work / "long-64000", mode)
-    result: Json = json.loads(output.splitlines()[-1])
-    return result
+    return session.run_for_json(
+        "baseline", sys.executable, script, session.work / "long-64000", mode
+    )
 
 
 def compile_baseline(session: Session) -> list[Row]:
@@ -84,7 +84,7 @@ def big(session: Session) -> list[Row]:
     rows = []
     for name, model in (("plain", PLAIN), ("defaults", {})):
         options = {"model": {"preset": "big", **model}}
-        speed = _train(session, f"big-{name}", "long-32000", 110, options).target_tokens
+        speed = _train(session, f"big-{name}", "long-32000", 90, options).target_tokens
         rows.append(Row(f"big, {name}", f"{speed:,.0f}/s", "320,000", speed >= 320_000))
     return rows
 
@@ -94,15 +94,16 @@ def defaults(session: Session) -> list[Row]:
     return [Row("base, defaults", f"{speed:,.0f}/s", "1,000,000", speed >= 1_000_000)]
 
 
-def _wait_until_idle(pid: int) -> None:
+def _is_busy(pid: int, seconds: float) -> bool:
+    """Whether the process takes a third of a core over the next so many seconds."""
+
     def ticks() -> int:
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
         return int(fields[11]) + int(fields[12])
 
-    before = -100
-    while (now := ticks()) > before + 10:
-        before = now
-        time.sleep(1)
+    before = ticks()
+    time.sleep(seconds)
+    return ticks() - before > seconds * os.sysconf("SC_CLK_TCK") / 3
 
 
 def pool(session: Session) -> list[Row]:
@@ -110,7 +111,7 @@ def pool(session: Session) -> list[Row]:
     sent its weights, so that the worker has the card to itself for the steps planned ahead."""
     if not (session.work / "base").exists():
         defaults(session)
-    stage = {"steps": 250, "tasks": [{"kind": "translate"}, {"kind": "robt"}]}
+    stage = {"steps": 150, "tasks": [{"kind": "translate"}, {"kind": "robt"}]}
     options = {**QUIET, "init": "base", "model": {"preset": "base"}, "stages": [stage]}
     config = session.configure("pool", "long-64000", {**options, "pool": {"max_staleness": 2048}})
     with (
@@ -122,11 +123,11 @@ def pool(session: Session) -> list[Row]:
                 raise CheckError("the pool worker did not join; see logs/pool.log")
             time.sleep(0.05)
         with session.started("pool-trainer", "gourmet-worker", config) as trainer:
-            while len(session.steps("pool")) < 3 and trainer.poll() is None:
-                time.sleep(0.01)
+            while trainer.poll() is None and not _is_busy(worker.pid, 0.1):
+                pass
             trainer.send_signal(signal.SIGSTOP)
-            time.sleep(2)
-            _wait_until_idle(worker.pid)
+            while _is_busy(worker.pid, 1):
+                pass
             trainer.send_signal(signal.SIGCONT)
             session.finish("pool-trainer", trainer)
         session.finish("pool", worker)
@@ -139,9 +140,9 @@ def pool(session: Session) -> list[Row]:
 
 def checkpoint(session: Session) -> list[Row]:
     """The longest of the three steps from a checkpoint on, less the median step."""
-    saved_at = 70
+    saved_at = 35
     options = {"model": {"preset": "deep"}, "checkpoint": {"every": saved_at}}
-    speed = _train(session, "deep", "long-64000", 90, options).target_tokens
+    speed = _train(session, "deep", "long-64000", 50, options).target_tokens
     times = [b["seconds"] - a["seconds"] for a, b in pairwise(session.steps("deep"))]
     pause = max(times[saved_at - 1 : saved_at + 2]) - statistics.median(times)
     return [

@@ -11,7 +11,19 @@ namespace {
 constexpr int kThreads = 128;
 constexpr float kLog2E = 1.44269504F;
 
+/// Blocks for each multiprocessor. A warp mostly waits for its loads, so each kernel asks for all that its registers
+/// allow.
+constexpr int resident(int groups, int blocks) { return groups <= 8 ? blocks : 2; }
+
+/// 2^x, without exp2f's care for subnormal results.
+GOURMET_KERNEL float power_of_two(float x) {
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
 /// A warp's tile, and the sentence and head that it is in.
+template <bool kDrops>
 struct Place {
   GOURMET_KERNEL Place(const TiledAttention& attention, const SentenceTile* tiles, int64_t tile_count) : a(attention) {
     const auto warp = static_cast<uint32_t>(thread_number() / kWarp);
@@ -37,7 +49,7 @@ struct Place {
   GOURMET_KERNEL int keys_seen() const { return a.shape.causal ? smaller(keys, first + kAttentionTile) : keys; }
   GOURMET_KERNEL bool sees(int query, int key) const { return key < keys && (!a.shape.causal || key <= query); }
   GOURMET_KERNEL float dropout_factor(int query, int key) const {
-    return a.dropout.threshold == 0 ? 1 : a.dropout.factors(row_of(query))((head << 16) + key);
+    return kDrops ? a.dropout.factors(row_of(query))((head << 16) + key) : 1;
   }
 
   const TiledAttention& a;
@@ -49,9 +61,10 @@ struct Place {
   int keys;
 };
 
-template <int kGroups>
-__global__ __launch_bounds__(kThreads) void attend(const __grid_constant__ TiledAttention a, float scale) {
-  const Place at(a, a.query_tiles, a.query_tile_count);
+template <int kGroups, bool kDrops>
+__global__ __launch_bounds__(kThreads, resident(kGroups, 5)) void attend(const __grid_constant__ TiledAttention a,
+                                                                         float scale) {
+  const Place<kDrops> at(a, a.query_tiles, a.query_tile_count);
   if (at.first >= at.queries) return;
   const int count = at.queries - at.first;
   const auto q = Operand<kGroups>::load(at.query_rows(a.x.queries, at.first), count);
@@ -72,11 +85,11 @@ __global__ __launch_bounds__(kThreads) void attend(const __grid_constant__ Tiled
     for (int half = 0; half < 2; ++half) {
       const float before = peak[half];
       peak[half] = join_row(Larger(), highest[half]);
-      shrink[half] = exp2f(before - peak[half]);
+      shrink[half] = power_of_two(before - peak[half]);
       total[half] *= shrink[half];
     }
     weights.each([&](float& weight, int half, int column) {
-      weight = exp2f(weight - peak[half]);
+      weight = power_of_two(weight - peak[half]);
       total[half] += weight;
       weight *= at.dropout_factor(at.first + fragment_row(half), first_key + column);
     });
@@ -98,19 +111,23 @@ __global__ __launch_bounds__(kThreads) void attend(const __grid_constant__ Tiled
 }
 
 /// Turns a score into the dropped weight, and d_out . value into the score's gradient. `mean` is d_out . out.
-GOURMET_KERNEL void differentiate(const Place& at, int query, int key, float scale, float normaliser, float mean,
-                                  float& score, float& gradient) {
-  const float weight = query < at.queries && at.sees(query, key) ? exp2f(score * (scale * kLog2E) - normaliser) : 0;
+template <bool kDrops>
+GOURMET_KERNEL void differentiate(const Place<kDrops>& at, int query, int key, float scale, float normaliser,
+                                  float mean, float& score, float& gradient) {
+  const float weight =
+      query < at.queries && at.sees(query, key) ? power_of_two(score * (scale * kLog2E) - normaliser) : 0;
   const float factor = at.dropout_factor(query, key);
   score = weight * factor;
   gradient = weight * (gradient * factor - mean) * scale;
 }
 
 /// Also leaves each query's d_out . out in `means`.
-template <int kGroups>
-__global__ __launch_bounds__(kThreads) void query_gradients(const __grid_constant__ TiledAttention a,
-                                                            const AttentionTensors<Bf16> d, float scale, float* means) {
-  const Place at(a, a.query_tiles, a.query_tile_count);
+template <int kGroups, bool kDrops>
+__global__ __launch_bounds__(kThreads,
+                             resident(kGroups, 4)) void query_gradients(const __grid_constant__ TiledAttention a,
+                                                                        const AttentionTensors<Bf16> d, float scale,
+                                                                        float* means) {
+  const Place<kDrops> at(a, a.query_tiles, a.query_tile_count);
   if (at.first >= at.queries) return;
   const int count = at.queries - at.first;
   const auto q = Operand<kGroups>::load(at.query_rows(a.x.queries, at.first), count);
@@ -150,11 +167,12 @@ __global__ __launch_bounds__(kThreads) void query_gradients(const __grid_constan
   d_queries.store(at.query_rows(d.queries, at.first), count);
 }
 
-template <int kGroups>
-__global__ __launch_bounds__(kThreads) void key_gradients(const __grid_constant__ TiledAttention a,
-                                                          const AttentionTensors<Bf16> d, float scale,
-                                                          const float* means) {
-  const Place at(a, a.key_tiles, a.key_tile_count);
+template <int kGroups, bool kDrops>
+__global__ __launch_bounds__(kThreads,
+                             resident(kGroups, 3)) void key_gradients(const __grid_constant__ TiledAttention a,
+                                                                      const AttentionTensors<Bf16> d, float scale,
+                                                                      const float* means) {
+  const Place<kDrops> at(a, a.key_tiles, a.key_tile_count);
   if (at.first >= at.keys) return;
   const int count = at.keys - at.first;
   const auto k = Operand<kGroups>::load(at.key_rows(a.x.keys, at.first), count);
@@ -181,42 +199,61 @@ __global__ __launch_bounds__(kThreads) void key_gradients(const __grid_constant_
   d_values.store(at.key_rows(d.values, at.first), count);
 }
 
-/// One query has no use for tensor cores. A thread takes eight columns of a row, and walks its cache entries once.
+/// One query has no use for tensor cores. A warp takes one head of one row. Each group of kGroups lanes, with eight
+/// columns a lane, has a softmax over some of the cache entries, and the groups' results are joined at the end.
 template <int kGroups>
 __global__ __launch_bounds__(kThreads) void attend_cached(const AttendCached<Bf16> a, int64_t rows, float scale) {
+  constexpr int kParts = kWarp / kGroups;
   constexpr int kAtOnce = 4;
   const int width = a.heads * a.head_width;
-  const int64_t row = thread_number() / (width / kPack);
+  const auto warp = static_cast<uint32_t>(thread_number() / kWarp);
+  const int64_t row = warp / a.heads;
   if (row >= rows) return;
-  const Columns columns{static_cast<int>(thread_number() % (width / kPack)) * kPack};
-  const unsigned head_lanes = ((1U << kGroups) - 1) << (threadIdx.x % kWarp / kGroups * kGroups);
+  const int part = static_cast<int>(threadIdx.x % kWarp / kGroups);
+  const Columns columns{static_cast<int>(warp % a.heads * a.head_width + threadIdx.x % kGroups * kPack)};
   const int first = a.spans[2 * row];
   const int count = a.spans[2 * row + 1];
   const Pack query = get(&a.queries(row, 0), columns) * (scale * kLog2E);
   Pack out{};
   float peak = kLowest;
   float total = 0;
-  for (int done = 0; done < count; done += kAtOnce) {
+  const auto raise_peak = [&](float higher) {
+    const float shrink = power_of_two(peak - higher);
+    peak = higher;
+    total *= shrink;
+    out = out * shrink;
+  };
+  for (int done = 0; done < count; done += kAtOnce * kParts) {
+    const auto index = [&](int j) { return done + j * kParts + part; };
     float scores[kAtOnce];
     Pack values[kAtOnce];
 #pragma unroll
     for (int j = 0; j < kAtOnce; ++j) {
-      const int place = first + smaller(done + j, count - 1);
+      const int place = first + smaller(index(j), count - 1);
       const Bf16* entry = a.cache + int64_t{a.lookup != nullptr ? a.lookup[place] : place} * 2 * width;
       scores[j] = fold(Plus(), 0, query * get(entry, columns));
       values[j] = get(entry + width, columns);
     }
+    float highest = peak;
+#pragma unroll
+    for (float& score : scores) highest = fmaxf(highest, score = join_lanes(Plus(), score, kGroups));
+    raise_peak(highest);
 #pragma unroll
     for (int j = 0; j < kAtOnce; ++j) {
-      const float score = join_lanes(Plus(), scores[j], kGroups, head_lanes);
-      const float shrink = exp2f(peak - fmaxf(peak, score));
-      peak = fmaxf(peak, score);
-      const float weight = done + j < count ? exp2f(score - peak) : 0;
-      total = total * shrink + weight;
-      out = out * shrink + values[j] * weight;
+      const float weight = index(j) < count ? power_of_two(scores[j] - peak) : 0;
+      total += weight;
+      out = out + values[j] * weight;
     }
   }
-  put(a.out + row * width, columns, out * (1 / fmaxf(total, 1)));
+  const auto join_parts = [](auto join, float value) {
+#pragma unroll
+    for (int gap = kGroups; gap < kWarp; gap *= 2) value = join(value, __shfl_xor_sync(kAllLanes, value, gap));
+    return value;
+  };
+  raise_peak(join_parts(Larger(), peak));
+  const float inverse = 1 / fmaxf(join_parts(Plus(), total), 1);
+  out = on_each_lane([&](float value) { return join_parts(Plus(), value) * inverse; }, out);
+  if (part == 0) put(a.out + row * width, columns, out);
 }
 
 /// Calls f with a head's groups of eight columns, as a constant.
@@ -227,27 +264,37 @@ void with_groups(int head_width, F f) {
   f(std::integral_constant<int, 16>());
 }
 
+/// Also says whether there is dropout.
+template <class F>
+void with_constants(const TiledAttention& a, F f) {
+  with_groups(a.shape.head_width, [&](auto groups) {
+    a.dropout.threshold != 0 ? f(groups, std::true_type()) : f(groups, std::false_type());
+  });
+}
+
 }  // namespace
 
 void attend_in_tiles(const TiledAttention& a) {
-  with_groups(a.shape.head_width, [&](auto groups) {
-    launch_threads(attend<groups.value>, a.query_tile_count * a.shape.heads * kWarp, kThreads, a, a.shape.scale());
+  with_constants(a, [&](auto groups, auto drops) {
+    launch_threads(attend<groups.value, drops.value>, a.query_tile_count * a.shape.heads * kWarp, kThreads, a,
+                   a.shape.scale());
   });
 }
 
 void attend_in_tiles_backward(const TiledAttention& a, const AttentionTensors<Bf16>& d, float* scratch) {
   const int64_t threads_per_tile = a.shape.heads * kWarp;
   const float scale = a.shape.scale();
-  with_groups(a.shape.head_width, [&](auto groups) {
-    launch_threads(query_gradients<groups.value>, a.query_tile_count * threads_per_tile, kThreads, a, d, scale,
+  with_constants(a, [&](auto groups, auto drops) {
+    launch_threads(query_gradients<groups.value, drops.value>, a.query_tile_count * threads_per_tile, kThreads, a, d,
+                   scale, scratch);
+    launch_threads(key_gradients<groups.value, drops.value>, a.key_tile_count * threads_per_tile, kThreads, a, d, scale,
                    scratch);
-    launch_threads(key_gradients<groups.value>, a.key_tile_count * threads_per_tile, kThreads, a, d, scale, scratch);
   });
 }
 
 void attend_to_cache(const AttendCached<Bf16>& a, int64_t rows) {
   with_groups(a.head_width, [&](auto groups) {
-    launch_threads(attend_cached<groups.value>, rows * a.heads * groups.value, kThreads, a, rows,
+    launch_threads(attend_cached<groups.value>, rows * a.heads * kWarp, kThreads, a, rows,
                    1 / sqrtf(static_cast<float>(a.head_width)));
   });
 }

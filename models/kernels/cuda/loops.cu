@@ -15,8 +15,13 @@ __global__ __launch_bounds__(kThreads) void run_warps(const Kernel kernel, int64
   if (item < items) kernel(WarpTeam{{static_cast<int>(threadIdx.x % kWarp), aligned}}, item);
 }
 
+/// The kernels wait for memory, so threads are worth more than registers; but one keeps three sums of eight columns.
+template <class Kernel>
+constexpr int kResidentThreads = requires { &Kernel::means; } ? 768 : 1536;
+
 template <class Kernel, int kBlock>
-__global__ __launch_bounds__(kBlock, kBlock == kThreads ? 3 : 2) void run_blocks(const Kernel kernel, bool aligned) {
+__global__ __launch_bounds__(kBlock, (kResidentThreads<Kernel> + kBlock - 1) /
+                                         kBlock) void run_blocks(const Kernel kernel, bool aligned) {
   kernel(BlockTeam<kBlock>{{static_cast<int>(threadIdx.x), aligned}}, blockIdx.x);
 }
 

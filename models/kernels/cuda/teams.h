@@ -17,9 +17,9 @@ struct Larger {
 
 /// Joins the values of each group of `lanes` neighbours in a warp.
 template <class Join>
-GOURMET_KERNEL float join_lanes(Join join, float value, int lanes = kWarp, unsigned mask = kAllLanes) {
+GOURMET_KERNEL float join_lanes(Join join, float value, int lanes = kWarp) {
 #pragma unroll
-  for (int gap = lanes / 2; gap > 0; gap /= 2) value = join(value, __shfl_xor_sync(mask, value, gap));
+  for (int gap = lanes / 2; gap > 0; gap /= 2) value = join(value, __shfl_xor_sync(kAllLanes, value, gap));
   return value;
 }
 

@@ -51,7 +51,7 @@ std::vector<Tensor> Staging::run(const Work& work, [[maybe_unused]] bool replay)
   return work();
 }
 
-void when_reached(std::function<void()> action) {
+void when_reached(const std::function<void()>& action) {
 #ifdef GOURMET_CUDA
   if (defer_on_gpu(action)) return;
 #endif

@@ -82,6 +82,6 @@ const T* Staged<T>::data() const {
 
 /// For use inside staged work: what `action` queues starts once the device has got this far. On a GPU it is called
 /// after the work has all been queued, and again at each replay.
-void when_reached(std::function<void()> action);
+void when_reached(const std::function<void()>& action);
 
 }  // namespace gourmet

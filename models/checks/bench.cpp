@@ -23,6 +23,7 @@ namespace {
 
 std::vector<PackedSentence> pack(const std::vector<int>& lengths) {
   std::vector<PackedSentence> sentences;
+  sentences.reserve(lengths.size());
   for (size_t i = 0; i < lengths.size(); ++i) {
     // One language has no sentence.
     sentences.push_back({lengths[i], static_cast<Language>(1 + i * (Sentences::kLanguages - 1) / lengths.size()), i});

@@ -102,11 +102,11 @@ std::vector<Tensor> run_on_gpu(const Tensor& pinned, const std::vector<int64_t>*
   return recording.results;
 }
 
-bool defer_on_gpu(std::function<void()>& action) {
+bool defer_on_gpu(const std::function<void()>& action) {
   if (in_progress == nullptr) return false;
   cudaEvent_t event = nullptr;
   C10_CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-  in_progress->deferred.push_back({{event, cudaEventDestroy}, std::move(action)});
+  in_progress->deferred.push_back({{event, cudaEventDestroy}, action});
   C10_CUDA_CHECK(cudaEventRecordWithFlags(event, c10::cuda::getCurrentCUDAStream(),
                                           in_progress->graph ? cudaEventRecordExternal : cudaEventRecordDefault));
   return true;

@@ -13,7 +13,7 @@ std::vector<Tensor> run_on_gpu(const Tensor& pinned, const std::vector<int64_t>*
                                const std::function<std::vector<Tensor>(const Tensor& bytes)>& work);
 
 /// Takes the action, if called from inside such work.
-bool defer_on_gpu(std::function<void()>& action);
+bool defer_on_gpu(const std::function<void()>& action);
 
 void forget_graphs();
 

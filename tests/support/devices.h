@@ -20,7 +20,7 @@ inline const auto kNameByDevice = [](const auto& info) {
 };
 
 template <class Variants>
-auto on_every_device(Variants variants) {
+auto on_every_device(const Variants& variants) {
   return ::testing::Combine(variants, ::testing::Values(at::kCPU, at::kCUDA),
                             ::testing::Values(at::kFloat, at::kBFloat16));
 }

@@ -72,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--cores", _count, cores, "cores that each side uses")
     option("--ranks", _count, cores, "Gourmet's ranks, which share the cores as threads")
     option("--base-tokens", _count, 13_000, "target tokens in a step of `base`")
-    option("--bleu-steps", _count, 800, "Gourmet's steps in time-to-bleu")
+    option("--bleu-steps", _count, 740, "Gourmet's steps in time-to-bleu")
     parser.add_argument(
         "--pool-precision",
         choices=("int8", "fp32"),

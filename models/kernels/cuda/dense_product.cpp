@@ -14,7 +14,7 @@ void check(cublasStatus_t status) {
 
 template <class Setter, class Descriptor, class Key, class Value>
 void set(Setter setter, Descriptor& descriptor, Key key, Value value) {
-  check(setter(&descriptor, key, &value, sizeof value));
+  check(setter(&descriptor, key, static_cast<const void*>(&value), sizeof value));
 }
 
 struct Operand {

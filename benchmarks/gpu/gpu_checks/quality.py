@@ -4,7 +4,7 @@ from gpu_checks.session import Json, Row, Session
 
 ROBT = [{"kind": "translate"}, {"kind": "robt"}]
 # What docs/performance.md gives for the same job on a CPU, and about the spread between seeds.
-CPU_SUPERVISED, CPU_ZERO_SHOT, SEED_SPREAD = 26.02, 16.19, 0.5
+CPU_SUPERVISED, CPU_ZERO_SHOT, SEED_SPREAD = 26.31, 15.88, 0.5
 
 
 def _evaluate(session: Session, name: str, corpus: str, beam: int) -> Json:

@@ -13,6 +13,7 @@ void ModelArguments::add_to(CLI::App& app) {
   app.add_option("--length-penalty", search.length_penalty, "Higher favours longer translations")
       ->check(CLI::Range(0.0, 10.0))
       ->capture_default_str();
+  app.add_option("--pivot", pivot, "Translate into this language first, and on from there")->type_name("LANG");
   add_enum_option(app, "device", device);
   add_enum_option(app, "precision", precision)->description("int8 is for CPUs");
   app.add_option("--threads", threads, "Default: one for each core")->check(CLI::Range(1, 1024));

@@ -13,6 +13,8 @@ struct ModelArguments {
   Config::Precision precision = Config::PRECISION_AUTO;
   int threads = 0;
   SearchOptions search;
+  /// A language code, or empty.
+  std::string pivot;
 
   void add_to(CLI::App& app);
   std::unique_ptr<Transformer> load() const;

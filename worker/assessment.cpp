@@ -30,6 +30,19 @@ std::vector<std::vector<std::string>> language_samples(const Corpus& corpus) {
   return samples;
 }
 
+/// Replaces the chosen sources by their translations. They pass through text, as between two `translate` commands.
+void move_to_pivot(Translator& translator, const Vocabulary& vocabulary, Language pivot, std::span<const size_t> chosen,
+                   std::vector<Source>& sources) {
+  std::vector<Source> first_leg;
+  for (const size_t i : chosen) first_leg.push_back({sources[i].tokens, pivot});
+  const std::vector<Translation> translations = translator.translate(first_leg);
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    Tokens& tokens = sources[chosen[i]].tokens;
+    tokens = vocabulary.encode(vocabulary.decode(translations[i].tokens));
+    tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
+  }
+}
+
 void add_losses(const Transformer& model, std::span<const Example> examples, int64_t batch_tokens,
                 Hypotheses& hypotheses) {
   auto sentence = hypotheses.mutable_sentences()->begin();
@@ -74,20 +87,27 @@ Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& 
   Hypotheses hypotheses;
   std::vector<Source> sources;
   std::vector<Example> examples;
+  std::vector<size_t> pivoted;
   int64_t turn = 0;
   for (int d = 0; d < std::ssize(directions_); ++d) {
     const Chosen& chosen = directions_[d];
+    const std::vector<std::string>& codes = corpus_.vocabulary().languages();
+    const bool direct =
+        pivot_.empty() || pivot_ == codes[chosen.direction.source()] || pivot_ == codes[chosen.direction.target()];
     for (int64_t i = 0; i < chosen.sentences; ++i) {
       if (turn++ % ranks != rank) continue;
       Hypotheses::Sentence& sentence = *hypotheses.add_sentences();
       sentence.set_direction(d);
       sentence.set_index(i);
+      if (!direct) pivoted.push_back(sources.size());
       sources.push_back({for_model(chosen.direction.source_tokens(i)), chosen.model_target});
       if (loss_batch_tokens > 0)
         examples.push_back(make_example(model, sources.back(), for_model(chosen.direction.target_tokens(i))));
     }
   }
-  const std::vector<Translation> translations = Translator(model, {search}).translate(sources);
+  Translator translator(model, {search});
+  if (!pivot_.empty()) move_to_pivot(translator, vocabulary, vocabulary.language(pivot_), pivoted, sources);
+  const std::vector<Translation> translations = translator.translate(sources);
   for (int i = 0; i < hypotheses.sentences_size(); ++i) {
     hypotheses.mutable_sentences(i)->set_text(vocabulary.decode(translations[i].tokens));
   }

@@ -19,6 +19,8 @@ class Assessment {
   /// Part `rank` of `ranks`, which may be empty. A positive `loss_batch_tokens` also gets each sentence's loss.
   Hypotheses translate(const Transformer& model, const SearchOptions& search, int64_t loss_batch_tokens = 0,
                        int rank = 0, int ranks = 1) const;
+  /// From now on, translates through this language of the model, except where it is the source or the target.
+  void pivot_through(const std::string& code) { pivot_ = code; }
   /// From all the parts.
   Report score(std::span<const Hypotheses> parts);
 
@@ -33,6 +35,7 @@ class Assessment {
 
   const Corpus& corpus_;
   std::vector<Chosen> directions_;
+  std::string pivot_;
   std::optional<LanguageIdentifier> identifier_;
 };
 

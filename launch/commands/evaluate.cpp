@@ -25,6 +25,7 @@ void evaluate(const Arguments& arguments) {
     throw UserError("{} has no {} set in the model's languages; prepare one, or choose another --split",
                     arguments.corpus, arguments.split);
   }
+  assessment.pivot_through(arguments.model.pivot);
   const Hypotheses hypotheses = assessment.translate(*model, arguments.model.search);
   const Report report = assessment.score({&hypotheses, 1});
   if (const size_t unknown = corpus.directions(split).size() - report.directions.size()) {

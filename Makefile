@@ -6,7 +6,7 @@ TORCH_VERSION ?= 2.11.0
 ENVIRONMENT := $(CURDIR)/.deps/$(FLAVOUR)
 IN_ENVIRONMENT := PATH="$(ENVIRONMENT)/bin:$$PATH"
 
-.PHONY: all test demo gpu-bundle lint format clean
+.PHONY: all oracles test demo gpu-bundle lint format clean
 all: .deps/$(FLAVOUR)/.ready
 	@$(IN_ENVIRONMENT) cmake -S . -B "$(BUILD)" -G Ninja --log-level=ERROR -Wno-author \
 	  -DCMAKE_PREFIX_PATH="$(ENVIRONMENT)" -DCMAKE_C_COMPILER="$(ENVIRONMENT)/bin/gcc" \
@@ -17,6 +17,8 @@ all: .deps/$(FLAVOUR)/.ready
 test: TARGETS = all
 test: all
 	@$(IN_ENVIRONMENT) ctest --test-dir "$(BUILD)" --output-on-failure
+
+oracles: .deps/oracles/.ready
 
 demo: all
 	@"$(BUILD)/bin/gourmet" demo --out "$(BUILD)/demo" $${CORPUS:+--corpus "$$CORPUS"}
@@ -37,8 +39,8 @@ format: .deps/lint/.ready
 clean:
 	rm -rf "$(BUILD)"
 
-.deps/lint/.ready: environments/lint.txt
-	@scripts/create-environment .deps/lint $^
+.deps/lint/.ready .deps/oracles/.ready: .deps/%/.ready: environments/%.txt
+	@scripts/create-environment .deps/$* $^
 
 $(WHEEL)/.ready: | .deps/bundle/.ready
 	@.deps/bundle/bin/python -m pip install --quiet --no-compile --upgrade --target $(WHEEL) torch==$(TORCH_VERSION) numpy

@@ -55,11 +55,11 @@ void resolve_model(ModelConfig& model, int64_t training_tokens) {
   }
 }
 
-void resolve_optimizer(TrainConfig& train, const ModelConfig& model, int64_t first_stage_steps) {
+void resolve_optimizer(TrainConfig& train, const ModelConfig& model, const StageConfig& first) {
   const bool muon = train.optimizer() == TrainConfig::OPTIMIZER_MUON;
   // A short run gains from larger steps and a shorter memory. Other schedules may be extended, and so have no length.
-  const double haste = muon && train.decay() == TrainConfig::DECAY_LINEAR
-                           ? std::clamp(2000.0 / static_cast<double>(first_stage_steps), 1.0, 3.0)
+  const double haste = muon && (first.has_decay() ? first.decay() : train.decay()) == TrainConfig::DECAY_LINEAR
+                           ? std::clamp(2000.0 / static_cast<double>(first.steps()), 1.0, 3.0)
                            : 1;
   if (!train.has_momentum()) train.set_momentum(1 - (1 - train.momentum()) * haste);
   if (!train.has_learning_rate()) {
@@ -68,13 +68,45 @@ void resolve_optimizer(TrainConfig& train, const ModelConfig& model, int64_t fir
   }
 }
 
+void resolve_task(TaskConfig& task, const StageConfig& stage) {
+  const bool can_turn = task.kind() == TaskConfig::KIND_ROBT && task.origin() == TaskConfig::ORIGIN_SOURCE;
+  if (can_turn && !task.has_forward() && stage.teacher() == StageConfig::TEACHER_FIXED) task.set_forward(0.5);
+  if (!can_turn && task.forward() > 0) {
+    throw UserError("stage '{}': 'forward' needs a robt task with origin: source; remove it", stage.name());
+  }
+}
+
+// A model whose rate has decayed translates better than one in training, and cannot feed on its own faults. In a long
+// stage the student would outgrow it; and it has never learnt the directions that `origin: target` asks for.
+void resolve_teacher(StageConfig& stage, int index, const Config& config) {
+  int64_t steps_before = 0;
+  for (int i = 0; i < index; ++i) steps_before += config.stages(i).steps();
+  const auto has_robt = [&](TaskConfig::Origin origin) {
+    return std::ranges::any_of(stage.tasks(), [&](const TaskConfig& task) {
+      return task.kind() == TaskConfig::KIND_ROBT && task.origin() == origin;
+    });
+  };
+  if (!stage.has_teacher() && has_robt(TaskConfig::ORIGIN_SOURCE) && !has_robt(TaskConfig::ORIGIN_TARGET) &&
+      stage.steps() <= steps_before) {
+    stage.set_teacher(StageConfig::TEACHER_FIXED);
+  }
+  if (index == 0 && stage.teacher() == StageConfig::TEACHER_FIXED) {
+    throw UserError("stage '{}' is the first, so no earlier one has trained its teacher; remove 'teacher'",
+                    stage.name());
+  }
+}
+
 void resolve_stage(StageConfig& stage, int index, const Config& config) {
-  constexpr double kLaterStageRate = 0.4;
   constexpr int64_t kLongestWarmup = 4000;
   const TrainConfig& train = config.train();
   if (!stage.has_name()) stage.set_name(fmt::format("stage-{}", index + 1));
   if (stage.tasks().empty()) stage.add_tasks();
-  if (!stage.has_learning_rate()) stage.set_learning_rate(train.learning_rate() * (index == 0 ? 1 : kLaterStageRate));
+  resolve_teacher(stage, index, config);
+  for (TaskConfig& task : *stage.mutable_tasks()) resolve_task(task, stage);
+
+  // A high rate does a fixed teacher no harm.
+  const double later_rate = stage.teacher() == StageConfig::TEACHER_FIXED ? 0.7 : 0.4;
+  if (!stage.has_learning_rate()) stage.set_learning_rate(train.learning_rate() * (index == 0 ? 1 : later_rate));
   if (!stage.has_warmup()) {
     const int64_t usual = stage.steps() / (train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 20 : 5);
     stage.set_warmup(train.has_warmup() ? train.warmup() : static_cast<int>(std::min(usual, kLongestWarmup)));
@@ -98,11 +130,13 @@ void resolve_defaults(Config& config, int64_t training_tokens) {
   if (!train.has_batch_tokens()) train.set_batch_tokens(kPresets.at(model.preset()).batch_tokens);
   if (!model.has_dropout()) {
     // Dropout guards against learning the data by heart, and only slows a run that sees most of it once or twice.
-    const double passes = static_cast<double>(config.stages(0).steps()) * train.batch_tokens() /
+    const StageConfig& first = config.stages(0);
+    const double passes = static_cast<double>(first.steps()) *
+                          (first.has_batch_tokens() ? first.batch_tokens() : train.batch_tokens()) /
                           static_cast<double>(std::max<int64_t>(training_tokens, 1));
     model.set_dropout(std::clamp(std::round(passes), 2.0, 10.0) / 100);
   }
-  resolve_optimizer(train, model, config.stages(0).steps());
+  resolve_optimizer(train, model, config.stages(0));
   for (int i = 0; i < config.stages_size(); ++i) resolve_stage(*config.mutable_stages(i), i, config);
 }
 

@@ -12,6 +12,11 @@ struct NoFileLocking {
   static void apply(hid_t properties) { H5Pset_file_locking(properties, false, true); }
 };
 
+/// With a buffer, a full disk shows only as a dataset closes, where the error is lost.
+struct NoWriteBuffer {
+  static void apply(hid_t properties) { H5Pset_sieve_buf_size(properties, 0); }
+};
+
 /// So that the same content gives the same bytes.
 struct NoTimes {
   static void apply(hid_t properties) { H5Pset_obj_track_times(properties, false); }
@@ -23,10 +28,14 @@ void with_hdf5(const std::filesystem::path& path, Hdf5Mode mode, const std::func
   using HighFive::File;
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
+  // After a failed write, HDF5's own clean-up at exit crashes, and HighFive logs each object that will not close.
+  H5dont_atexit();
+  HighFive::register_logging_callback([](auto&&...) {});
   const HighFive::SilenceHDF5 no_stack_traces;
   try {
     HighFive::FileAccessProps access;
     access.add(NoFileLocking{});
+    if (mode != Hdf5Mode::read) access.add(NoWriteBuffer{});
     HighFive::FileCreateProps creation;
     creation.add(NoTimes{});
     File file(path.string(),
@@ -38,7 +47,8 @@ void with_hdf5(const std::filesystem::path& path, Hdf5Mode mode, const std::func
     // A failure on closing would go unreported.
     if (mode != Hdf5Mode::read) file.flush();
   } catch (const HighFive::Exception& error) {
-    throw UserError("cannot {} {}: {}", mode == Hdf5Mode::read ? "read" : "write", path, error.what());
+    if (mode == Hdf5Mode::read) throw UserError("cannot read {}: {}", path, error.what());
+    throw UserError("cannot write {}: {}; is the disk full?", path, error.what());
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace gourmet {
@@ -26,6 +27,8 @@ class RandomKey {
 
   /// Element `index` of this key's permutation of [0, size), in constant time and space.
   uint64_t permute(uint64_t index, uint64_t size) const;
+  /// The same for many, in place. It is several times faster.
+  void permute(std::span<uint64_t> indices, uint64_t size) const;
 
  private:
   /// The SplitMix64 step (Steele, Lea and Flood 2014).

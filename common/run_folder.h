@@ -15,9 +15,15 @@ class RunFolder {
   std::filesystem::path config() const { return root_ / "resolved.yaml"; }
   std::filesystem::path metrics() const { return root_ / "metrics.jsonl"; }
   std::filesystem::path log() const { return root_ / "train.log"; }
+  std::filesystem::path tensorboard() const { return root_ / "tensorboard"; }
+  std::filesystem::path report() const { return root_ / "report.html"; }
+  std::filesystem::path job_script() const { return root_ / "job.sh"; }
   std::filesystem::path trainer_lock() const { return root_ / "trainer.lock"; }
   std::filesystem::path coordinator_lock() const { return root_ / "coordinator.lock"; }
   std::filesystem::path coordinator_address() const { return root_ / "coordinator.json"; }
+  /// Left by a process that cannot reach a coordinator on loopback.
+  std::filesystem::path knock() const { return root_ / "coordinator.knock"; }
+  std::filesystem::path pool_weights() const { return root_ / "pool-weights"; }
   std::filesystem::path key() const { return root_ / "secret.key"; }
 
  private:

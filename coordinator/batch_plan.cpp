@@ -7,6 +7,7 @@ namespace gourmet {
 
 BatchPlan::BatchPlan(Config config, const Corpus& corpus, PlanState state)
     : config_(std::move(config)), corpus_(corpus), state_(std::move(state)) {
+  require_records_fit(corpus);
   for (const StageConfig& stage : config_.stages()) {
     std::vector<Task>& tasks = stages_.emplace_back();
     for (const TaskConfig& task : stage.tasks()) {
@@ -22,12 +23,13 @@ BatchPlan::BatchPlan(Config config, const Corpus& corpus, PlanState state)
 
 std::vector<BatchPlan::Cursor> BatchPlan::make_cursors(const std::string& task) const {
   const std::vector<std::string>& codes = corpus_.vocabulary().languages();
+  const int64_t window = shuffle_window(std::ssize(corpus_.directions(Split::train)));
   std::vector<Cursor> cursors;
   for (const Direction& direction : corpus_.directions(Split::train)) {
     const std::string name = fmt::format("{} {}>{}", task, codes[direction.source()], codes[direction.target()]);
     const auto saved = state_.cursors().find(name);
-    cursors.push_back(
-        {name, RandomKey(config_.seed()).with(name), saved == state_.cursors().end() ? 0 : saved->second});
+    const int64_t drawn = saved == state_.cursors().end() ? 0 : saved->second;
+    cursors.push_back({name, {direction, RandomKey(config_.seed()).with(name), window, drawn}});
   }
   return cursors;
 }
@@ -42,26 +44,26 @@ std::optional<PlannedStep> BatchPlan::next() {
 
   const RandomKey key = RandomKey(config_.seed()).with("plan").with(state_.step());
   std::vector<PlannedExample> examples;
+  examples.reserve(last_size_ + last_size_ / 16);
+  const double tokens = batch_tokens(config_, position->stage);
   for (const Task& task : tasks) {
     std::vector<Cursor>& cursors = cursors_.at(task.name());
     // The sentence that crosses the budget is kept: leaving it out would favour directions with short sentences.
-    for (double budget = config_.train().batch_tokens() * task.weight() / total_weight; budget > 0;) {
-      PlannedExample example = task.draw(key.with(examples.size()));
-      const Direction& direction = corpus_.directions(Split::train)[example.direction()];
-      Cursor& cursor = cursors[example.direction()];
-      const int64_t size = direction.size();
-      example.set_sentence(
-          static_cast<int64_t>(cursor.order.with(cursor.drawn / size).permute(cursor.drawn % size, size)));
-      example.set_index(static_cast<int>(examples.size()));
-      ++cursor.drawn;
-      budget -= direction.target_length(example.sentence()) + 1;
-      examples.push_back(std::move(example));
+    for (double budget = tokens * task.weight() / total_weight; budget > 0;) {
+      PlannedExample& example = examples.emplace_back(task.draw(key.with(examples.size())));
+      const SentenceCursor::Drawn drawn = cursors[example.direction].sentences.next();
+      example.index = examples.size() - 1;
+      example.sentence = drawn.sentence;
+      example.source_length = drawn.source_length;
+      example.target_length = drawn.target_length;
+      budget -= drawn.target_length + 1;
     }
-    for (const Cursor& cursor : cursors) {
-      if (cursor.drawn > 0) (*state_.mutable_cursors())[cursor.name] = cursor.drawn;
+    for (const auto& [name, sentences] : cursors) {
+      if (sentences.drawn() > 0) (*state_.mutable_cursors())[name] = sentences.drawn();
     }
   }
-  return PlannedStep{std::move(examples), state_};
+  last_size_ = examples.size();
+  return PlannedStep{std::move(examples), state_, teacher_step(config_, state_)};
 }
 
 }  // namespace gourmet

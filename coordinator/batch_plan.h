@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "coordinator/sentence_cursor.h"
 #include "coordinator/task.h"
 
 namespace gourmet {
@@ -10,6 +11,12 @@ namespace gourmet {
 struct PlannedStep {
   std::vector<PlannedExample> examples;
   PlanState plan_after;
+  /// The only weights that may make its synthetic sentences, if its teacher is fixed.
+  std::optional<int64_t> teacher_step;
+  /// The tokens of the pool's answers.
+  std::string synthetic;
+  /// Of the oldest weights behind the pool's answers, in steps.
+  int64_t staleness = 0;
 
   int64_t step() const { return plan_after.step(); }
 };
@@ -28,8 +35,7 @@ class BatchPlan {
  private:
   struct Cursor {
     std::string name;
-    RandomKey order;
-    int64_t drawn;
+    SentenceCursor sentences;
   };
 
   std::vector<Cursor> make_cursors(const std::string& task) const;
@@ -38,6 +44,7 @@ class BatchPlan {
   const Corpus& corpus_;
   PlanState state_;
   std::vector<std::vector<Task>> stages_;
+  size_t last_size_ = 0;
   /// By task name, then direction.
   std::map<std::string, std::vector<Cursor>> cursors_;
 };

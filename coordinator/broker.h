@@ -15,7 +15,7 @@ class Broker {
   /// The next step, with the pool's answers so far. Nothing once the run is over.
   std::optional<PlannedStep> take_step();
 
-  /// Plans as far ahead as a result can stay fresh. Returns whether the pool has anything to do there.
+  /// Plans further ahead, up to where a result could stay fresh. Returns whether the pool has anything to do there.
   bool look_ahead();
 
   /// Up to `sentences` back-translations that weights of that step are fresh enough for. Nothing if it is better to
@@ -23,7 +23,7 @@ class Broker {
   std::optional<Job> lend(int sentences, int64_t weights_step);
 
   /// Keeps the answers that are well formed, asked for, in time and fresh, and returns their number.
-  int accept(const Job& finished, int64_t weights_step);
+  int accept(uint64_t job, const Answers& answers, int64_t weights_step);
 
   /// The last step taken.
   int64_t step() const { return step_; }
@@ -32,25 +32,24 @@ class Broker {
   struct Upcoming {
     PlannedStep planned;
     /// Places of the examples that no worker has been given.
-    std::vector<int> unlent;
+    std::vector<uint32_t> unlent;
   };
   struct Loan {
     int64_t lent_at;
-    /// Step and place of each example.
-    std::vector<std::pair<int64_t, int>> places;
+    /// The examples, by step.
+    std::vector<std::pair<int64_t, std::vector<uint32_t>>> places;
   };
 
   bool plan_one();
-  bool fresh(int64_t step, int64_t weights_step) const { return step - 1 - weights_step <= max_staleness_; }
-  bool well_formed(const PlannedExample& answer) const;
+  bool fresh(const PlannedStep& planned, int64_t weights_step) const;
 
   const Corpus& corpus_;
   BatchPlan plan_;
   int max_staleness_;
   int horizon_;
   int64_t step_;
-  /// Steps that went by during the last job. Nearer steps are not lent: their answers would come too late.
-  int64_t latency_ = 0;
+  /// Twice the steps that went by during the last job. Nearer steps are not lent: their answers might come too late.
+  int64_t lead_ = 0;
   std::deque<Upcoming> upcoming_;
   std::map<uint64_t, Loan> loans_;
   uint64_t next_job_ = 1;

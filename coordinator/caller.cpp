@@ -1,5 +1,6 @@
 #include "coordinator/caller.h"
 
+#include <fstream>
 #include <thread>
 
 #include "common/errors.h"
@@ -7,9 +8,9 @@
 
 namespace gourmet {
 
-std::optional<Received<Reply>> Caller::call(const Request& request, const std::string& stages_digest) {
+std::optional<Reply> Caller::call(const Request& request, const std::string& stages_digest) {
   constexpr std::chrono::milliseconds kBetweenLooks{200};
-  // A request is lost if its connection breaks. Each wait is longer, since a reply with weights can be slow.
+  // A request is lost if its connection breaks. Each wait is longer, in case the coordinator is only busy.
   double seconds_to_resend = 20;
   if (socket_) socket_->send(request);
   for (Stopwatch waiting, since_sent; waiting.seconds() < timeout_seconds_;) {
@@ -20,6 +21,9 @@ std::optional<Received<Reply>> Caller::call(const Request& request, const std::s
     const bool known = address && address->instance() == address_.instance();
     if (address && !address->finished_stages().empty()) {
       if (known || address->finished_stages() == stages_digest) return std::nullopt;
+    } else if (address && !address->only_from_host().empty() &&
+               (for_other_hosts_ || address->only_from_host() != this_host())) {
+      std::ofstream(run_.knock()).close();
     } else if (address && (!known || since_sent.seconds() > seconds_to_resend)) {
       if (known) seconds_to_resend *= 2;
       address_ = *address;
@@ -29,8 +33,8 @@ std::optional<Received<Reply>> Caller::call(const Request& request, const std::s
     if (!socket_) std::this_thread::sleep_for(kBetweenLooks);
   }
   throw UserError(
-      "no coordinator of {} answered for {} s; is the run going? If it is on another host, set "
-      "coordinator.host for it",
+      "no coordinator of {} answered for {} s; is the run going? If this host knows its host by another name, set "
+      "coordinator.host to that",
       run_.root(), timeout_seconds_);
 }
 

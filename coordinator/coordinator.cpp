@@ -1,9 +1,5 @@
 #include "coordinator/coordinator.h"
 
-#include <unistd.h>
-
-#include <array>
-
 #include "common/json_file.h"
 #include "common/log.h"
 #include "coordinator/dealing.h"
@@ -14,15 +10,6 @@ namespace {
 
 /// A pool worker that has been silent this long no longer counts.
 constexpr double kWorkerSilenceSeconds = 60;
-
-std::string advertised_host(const Config& config, bool many_hosts) {
-  if (config.coordinator().has_host()) return config.coordinator().host();
-  const char* nodes = std::getenv("SLURM_JOB_NUM_NODES");
-  if (!many_hosts && (nodes == nullptr || std::string_view(nodes) == "1")) return {};
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size());
-  return name.data();
-}
 
 Reply nothing() {
   Reply reply;
@@ -36,21 +23,42 @@ Coordinator::Coordinator(const Config& config, const Corpus& corpus, bool many_h
     : corpus_(corpus),
       run_(config.run()),
       lock_(run_.coordinator_lock(), fmt::format("{} already has a coordinator; stop that one first", run_.root())),
-      socket_(run_, advertised_host(config, many_hosts), config.coordinator().port()) {
-  address_.set_endpoint(socket_.endpoint());
+      socket_(run_),
+      port_(config.coordinator().port()) {
+  fs::remove(run_.knock());
   address_.set_instance(unique_id());
+  listen(config.coordinator().has_host() ? config.coordinator().host() : many_hosts ? this_host() : "");
+}
+
+void Coordinator::listen(const std::string& host) {
+  socket_.listen(host, port_);
+  address_.set_endpoint(socket_.endpoint());
+  address_.set_only_from_host(host.empty() ? this_host() : "");
   publish_address();
+}
+
+// Only a process that can write in the run folder opens the port, and it still needs the key.
+void Coordinator::answer_knock() {
+  if (address_.only_from_host().empty() || since_knock_check_.seconds() < 1) return;
+  since_knock_check_.restart();
+  if (!fs::exists(run_.knock())) return;
+  log::info("a process on another host has called; the coordinator now listens on every interface");
+  // The port that was asked for is taken, on loopback.
+  port_ = 0;
+  listen(this_host());
 }
 
 void Coordinator::publish_address() const { write_file_atomically(run_.coordinator_address(), to_json(address_)); }
 
 void Coordinator::serve(const std::stop_token& stop) {
   while (!stop.stop_requested() && address_.finished_stages().empty()) {
+    answer_knock();
     auto request = socket_.receive(std::chrono::milliseconds(100));
     if (!request) continue;
     try {
       answer(*request);
     } catch (const std::exception& error) {
+      losses_.set_dropped_messages(losses_.dropped_messages() + 1);
       Reply reply;
       reply.set_refusal(error.what());
       socket_.send(request->sender, reply);
@@ -58,8 +66,8 @@ void Coordinator::serve(const std::stop_token& stop) {
   }
 }
 
-void Coordinator::answer(Received<Request>& request) {
-  const Request& message = request.message;
+void Coordinator::answer(const Received& received) {
+  const Request& message = received.request;
   Reply reply = nothing();
   switch (message.kind_case()) {
     case Request::kStart:
@@ -72,11 +80,16 @@ void Coordinator::answer(Received<Request>& request) {
       break;
     case Request::kWeights:
       if (message.weights().generation() != start_.generation()) return;
-      weights_header_ = message.weights();
-      weights_ = std::move(request.weights);
+      weights_ = message.weights();
       return;
     case Request::kJob:
-      return lend(message.job(), request.sender);
+      return lend(message.job(), received.sender);
+    case Request::kPulse:
+      if (!roll_call_) return;
+      if (start_.hosted() && message.pulse().rank() == 0) host_rank_ = message.pulse();
+      *reply.mutable_host_rank() = host_rank_;
+      if (const std::optional<std::string> fault = roll_call_->hear(message.pulse())) reply.set_refusal(*fault);
+      break;
     case Request::kFinish:
       address_.set_finished_stages(stages_digest(start_.config()));
       publish_address();
@@ -84,7 +97,7 @@ void Coordinator::answer(Received<Request>& request) {
     case Request::KIND_NOT_SET:
       return;
   }
-  socket_.send(request.sender, reply);
+  socket_.send(received.sender, reply);
 }
 
 void Coordinator::check_corpus(const std::string& fingerprint) const {
@@ -100,8 +113,9 @@ void Coordinator::start(const Start& start) {
   start_ = start;
   broker_.emplace(start.config(), corpus_, start.plan());
   dealt_.clear();
+  roll_call_.emplace(start.ranks(), start.config().coordinator().timeout(), start.config().job().stall_timeout());
   // They may come from steps that a restart has lost.
-  weights_.rebuild();
+  weights_.reset();
   weights_asked_at_.reset();
 }
 
@@ -110,10 +124,13 @@ Share Coordinator::share(const ShareRequest& request) {
     std::optional<PlannedStep> planned = broker_->take_step();
     if (!planned) throw UserError("step {} is past the end of the run", request.step());
     std::erase_if(workers_, [](const auto& worker) { return worker.second.seconds() > kWorkerSilenceSeconds; });
-    std::vector<Share> shares = deal(std::move(planned->examples), start_.ranks(), corpus_, start_.config().model());
+    std::vector<Share> shares = deal(*planned, start_.ranks(), corpus_, start_.config().model());
     *shares[0].mutable_plan_after() = std::move(planned->plan_after);
-    shares[0].set_wants_weights(wants_weights());
-    shares[0].set_pool_workers(static_cast<int>(workers_.size()));
+    shares[0].set_wants_weights(wants_weights(planned->teacher_step));
+    PoolState& pool = *shares[0].mutable_pool() = losses_;
+    pool.set_workers(static_cast<int>(workers_.size()));
+    pool.set_staleness(planned->staleness);
+    pool.set_dropped_messages(losses_.dropped_messages() + socket_.dropped());
     dealt_[request.step()] = {std::move(shares), start_.ranks()};
   }
   Dealt& dealt = dealt_.at(request.step());
@@ -125,10 +142,12 @@ Share Coordinator::share(const ShareRequest& request) {
 }
 
 // Half of the allowed staleness goes to planning ahead and a quarter to this interval, which leaves a quarter for the
-// weights to travel.
-bool Coordinator::wants_weights() {
+// weights to travel. A fixed teacher is asked for as its stage starts, and again only if it has not come.
+bool Coordinator::wants_weights(std::optional<int64_t> teacher_step) {
   const int interval = start_.config().pool().max_staleness() / 4;
   if (workers_.empty() || !broker_->look_ahead()) return false;
+  if (teacher_step && weights_ && weights_->step() == *teacher_step) return false;
+  if (teacher_step && weights_asked_at_ <= teacher_step) weights_asked_at_.reset();
   if (weights_asked_at_ && broker_->step() < *weights_asked_at_ + interval) return false;
   weights_asked_at_ = broker_->step();
   return true;
@@ -138,21 +157,21 @@ void Coordinator::lend(const JobRequest& request, const std::string& worker) {
   check_corpus(request.corpus_fingerprint());
   if (!workers_.contains(request.worker())) log::info("a pool worker has joined");
   workers_[request.worker()].restart();
-  if (!broker_ || weights_.empty()) return socket_.send(worker, nothing());
+  const bool same_start = broker_ && request.weights_generation() == start_.generation();
+  const int accepted = same_start ? broker_->accept(request.job(), request.answers(), request.weights_step()) : 0;
+  losses_.set_discarded_sentences(losses_.discarded_sentences() + request.answers().lengths_size() - accepted);
+  if (!broker_ || !weights_) return socket_.send(worker, nothing());
 
-  const bool same_start = request.weights_generation() == start_.generation();
-  if (same_start) broker_->accept(request.finished(), request.weights_step());
-  std::optional<Job> job = broker_->lend(std::max(request.sentences(), 1), weights_header_.step());
+  // A job may be half as large again as was asked.
+  const auto most =
+      static_cast<int>(kLargestRequest / 2 / token_bytes(corpus_.vocabulary()) / (corpus_.max_length() + 1));
+  std::optional<Job> job = broker_->lend(std::clamp(request.sentences(), 1, most), weights_->step());
   if (!job) return socket_.send(worker, nothing());
 
   Reply reply;
   *reply.mutable_job() = *std::move(job);
-  zmq::message_t weights;
-  if (!same_start || request.weights_step() != weights_header_.step()) {
-    *reply.mutable_job()->mutable_weights() = weights_header_;
-    weights.copy(weights_);
-  }
-  socket_.send(worker, reply, std::move(weights));
+  if (!same_start || request.weights_step() != weights_->step()) *reply.mutable_job()->mutable_weights() = *weights_;
+  socket_.send(worker, reply);
 }
 
 }  // namespace gourmet

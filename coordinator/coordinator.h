@@ -5,16 +5,17 @@
 #include "common/files.h"
 #include "common/stopwatch.h"
 #include "coordinator/broker.h"
+#include "coordinator/roll_call.h"
 #include "coordinator/sockets.h"
 
 namespace gourmet {
 
-/// Serves shares to the ranks, and jobs and weights to the pool. It keeps nothing that a checkpoint needs: rank 0 tells
+/// Serves shares to the ranks, and jobs to the pool. It keeps nothing that a checkpoint needs: rank 0 tells
 /// it where the plan stands.
 class Coordinator {
  public:
-  /// Listens, and writes its address to the run folder. It stays on loopback unless `many_hosts`, Slurm or the
-  /// configuration says that it must not.
+  /// Listens, and writes its address to the run folder. It stays on loopback unless `many_hosts` or the
+  /// configuration says that it must not, or until a process on another host knocks.
   Coordinator(const Config& config, const Corpus& corpus, bool many_hosts = false);
 
   /// Returns when the run has finished or on a stop request.
@@ -26,10 +27,12 @@ class Coordinator {
     int unclaimed;
   };
 
-  void answer(Received<Request>& request);
+  void listen(const std::string& host);
+  void answer_knock();
+  void answer(const Received& received);
   void start(const Start& start);
   Share share(const ShareRequest& request);
-  bool wants_weights();
+  bool wants_weights(std::optional<int64_t> teacher_step);
   void lend(const JobRequest& request, const std::string& worker);
   void check_corpus(const std::string& fingerprint) const;
   void publish_address() const;
@@ -38,16 +41,21 @@ class Coordinator {
   RunFolder run_;
   FileLock lock_;
   ServerSocket socket_;
+  int port_;
   CoordinatorAddress address_;
+  Stopwatch since_knock_check_;
 
   Start start_;
   std::optional<Broker> broker_;
   std::map<int64_t, Dealt> dealt_;
+  std::optional<RollCall> roll_call_;
+  Pulse host_rank_;
+  /// Its two counts only.
+  PoolState losses_;
 
   /// When each pool worker last called.
   std::map<uint64_t, Stopwatch> workers_;
-  WeightsHeader weights_header_;
-  zmq::message_t weights_;
+  std::optional<WeightsHeader> weights_;
   std::optional<int64_t> weights_asked_at_;
 };
 

@@ -1,50 +1,94 @@
 #include "coordinator/dealing.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gourmet {
 namespace {
 
-/// Multiply-adds of the forward pass, over the width.
-double work(const PlannedExample& example, const Corpus& corpus, const ModelConfig& model) {
-  const Direction& direction = corpus.directions(Split::train)[example.direction()];
-  const Vocabulary& vocabulary = corpus.vocabulary();
-  const double width = model.width();
-  const double feed_forward = 2.0 * model.feed_forward();
-  const double classes = model.language_vocabulary()
-                             ? static_cast<double>(vocabulary.language_pieces(direction.target()).size())
-                             : vocabulary.pieces();
-  const double per_source = model.encoder_layers() * (4 * width + feed_forward) + model.decoder_layers() * 2 * width;
-  const double per_target = model.decoder_layers() * (6 * width + feed_forward) + classes;
-  const int source_length = example.synthetic_source().empty() ? direction.source_length(example.sentence())
-                                                               : example.synthetic_source_size();
-  return (source_length + 2) * per_source + (direction.target_length(example.sentence()) + 1) * per_target;
-}
-
-void deal_evenly(std::span<PlannedExample> examples, std::vector<Share>& shares, const Corpus& corpus,
-                 const ModelConfig& model) {
-  double total = 0;
-  for (const PlannedExample& example : examples) total += work(example, corpus, model);
-  double before = 0;
-  for (PlannedExample& example : examples) {
-    const double own = work(example, corpus, model);
-    const auto rank = static_cast<size_t>((before + own / 2) / total * static_cast<double>(shares.size()));
-    *shares[rank].add_examples() = std::move(example);
-    before += own;
+/// Multiply-adds of an example's forward pass, over the width.
+class Work {
+ public:
+  Work(const Corpus& corpus, const ModelConfig& model) : into_(corpus.vocabulary().languages().size()) {
+    const Vocabulary& vocabulary = corpus.vocabulary();
+    const double width = model.width();
+    const double feed_forward = 2.0 * model.feed_forward();
+    per_source_ = model.encoder_layers() * (4 * width + feed_forward) + model.decoder_layers() * 2 * width;
+    for (const Direction& direction : corpus.directions(Split::train)) {
+      const double classes = model.language_vocabulary()
+                                 ? static_cast<double>(vocabulary.language_pieces(direction.target()).size())
+                                 : vocabulary.pieces();
+      into_[direction.target()] = per_target_.size();
+      per_target_.push_back(model.decoder_layers() * (6 * width + feed_forward) + classes);
+    }
   }
-}
+
+  double operator()(const PlannedExample& example) const {
+    const int64_t made = example.synthetic_length > 0 ? example.synthetic_length : example.source_length;
+    const bool turned = example.is_turned();
+    return static_cast<double>((turned ? example.target_length : made) + 2) * per_source_ +
+           static_cast<double>((turned ? made : example.target_length) + 1) * per_target_[direction_like(example)];
+  }
+
+  /// A training direction with the example's target language.
+  size_t direction_like(const PlannedExample& example) const {
+    return example.is_turned() ? into_[example.language] : example.direction;
+  }
+
+ private:
+  double per_source_;
+  /// By direction.
+  std::vector<double> per_target_;
+  /// By language.
+  std::vector<size_t> into_;
+};
 
 }  // namespace
 
-std::vector<Share> deal(std::vector<PlannedExample> examples, int ranks, const Corpus& corpus,
-                        const ModelConfig& model) {
-  // The corpus sorts directions by target language. Decoding is work too, so what awaits it is dealt on its own.
-  std::ranges::stable_sort(examples, {},
-                           [](const PlannedExample& e) { return std::pair(awaits_synthesis(e), e.direction()); });
-  const auto awaiting = std::ranges::find_if(examples, awaits_synthesis);
+// The corpus sorts directions by target language, so a counting sort by direction groups those. Decoding is work too,
+// so what awaits it is dealt on its own.
+std::vector<Share> deal(const PlannedStep& step, int ranks, const Corpus& corpus, const ModelConfig& model) {
+  struct Sorted {
+    uint32_t index;
+    float work;
+  };
+  const Work work(corpus, model);
+  const size_t directions = corpus.directions(Split::train).size();
+  const auto group = [&](const PlannedExample& e) {
+    return work.direction_like(e) + e.awaits_synthesis() * directions;
+  };
+  std::vector<uint32_t> places(2 * directions + 1);
+  for (const PlannedExample& example : step.examples) ++places[group(example) + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  const size_t ready = places[directions];
+  std::vector<Sorted> sorted(step.examples.size());
+  for (const PlannedExample& example : step.examples) {
+    sorted[places[group(example)]++] = {example.index, static_cast<float>(work(example))};
+  }
+
+  // An even read brings the answers into the cache sooner than their scattered ones would.
+  for (size_t i = 0; i < step.synthetic.size(); i += 64) __builtin_prefetch(&step.synthetic[i]);
+  const size_t width = token_bytes(corpus.vocabulary());
   std::vector<Share> shares(ranks);
-  deal_evenly({examples.begin(), awaiting}, shares, corpus, model);
-  deal_evenly({awaiting, examples.end()}, shares, corpus, model);
+  for (std::span<const Sorted> part : {std::span(sorted).first(ready), std::span(sorted).subspan(ready)}) {
+    double total = 0;
+    for (const Sorted& entry : part) total += entry.work;
+    double before = 0;
+    for (int rank = 0; rank < ranks; ++rank) {
+      std::string& records = *shares[rank].mutable_examples()->mutable_records();
+      std::string& tokens = *shares[rank].mutable_examples()->mutable_tokens();
+      records.reserve(2 * sizeof(ExampleRecord) * sorted.size() / ranks);
+      tokens.reserve(2 * step.synthetic.size() / ranks);
+      const double end = total * (rank + 1) / ranks;
+      for (; !part.empty() && before + part[0].work / 2 < end; part = part.subspan(1)) {
+        const PlannedExample& example = step.examples[part[0].index];
+        append(example, records);
+        if (!step.synthetic.empty())
+          tokens.append(step.synthetic, example.synthetic_offset, example.synthetic_length * width);
+        before += part[0].work;
+      }
+    }
+  }
   return shares;
 }
 

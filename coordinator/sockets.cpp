@@ -1,7 +1,11 @@
 #include "coordinator/sockets.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <array>
 #include <random>
+#include <utility>
 #include <zmq_addon.hpp>
 
 #include "common/errors.h"
@@ -44,18 +48,23 @@ std::vector<zmq::message_t> receive_frames(zmq::socket_t& socket) {
   return frames;
 }
 
-void send_frames(zmq::socket_t& socket, const google::protobuf::Message& message, zmq::message_t weights) {
-  socket.send(zmq::buffer(message.SerializeAsString()),
-              weights.empty() ? zmq::send_flags::none : zmq::send_flags::sndmore);
-  if (!weights.empty()) socket.send(weights, zmq::send_flags::none);
+void send_message(zmq::socket_t& socket, const google::protobuf::Message& message) {
+  zmq::message_t frame(message.ByteSizeLong());
+  message.SerializeWithCachedSizesToArray(frame.data<uint8_t>());
+  socket.send(frame, zmq::send_flags::none);
 }
 
-template <class Message>
-std::optional<Received<Message>> parse_frames(std::span<zmq::message_t> frames) {
-  Received<Message> received;
-  if (frames.empty() || !received.message.ParseFromString(frames[0].to_string_view())) return std::nullopt;
-  if (frames.size() > 1) received.weights = std::move(frames[1]);
-  return received;
+/// One I/O thread serves all of a process's client sockets.
+zmq::context_t& client_context() {
+  static zmq::context_t& context = *new zmq::context_t();
+  return context;
+}
+
+void allow_many_open_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /// A signal only cuts the wait short.
@@ -71,6 +80,12 @@ uint64_t unique_id() {
   return std::uniform_int_distribution<uint64_t>(1)(source);
 }
 
+std::string this_host() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size());
+  return name.data();
+}
+
 std::optional<CoordinatorAddress> read_address(const RunFolder& run) {
   if (!fs::exists(run.coordinator_address())) return std::nullopt;
   CoordinatorAddress address;
@@ -78,7 +93,7 @@ std::optional<CoordinatorAddress> read_address(const RunFolder& run) {
   return address;
 }
 
-ServerSocket::ServerSocket(const RunFolder& run, const std::string& host, int port)
+ServerSocket::ServerSocket(const RunFolder& run)
     : gate_(context_, zmq::socket_type::rep), socket_(context_, zmq::socket_type::router) {
   if (!fs::exists(run.key())) create_key(run);
   const KeyPair keys = read_keys(run);
@@ -89,9 +104,17 @@ ServerSocket::ServerSocket(const RunFolder& run, const std::string& host, int po
   gate_.set(zmq::sockopt::linger, 0);
   gate_.bind("inproc://zeromq.zap.01");
   socket_.set(zmq::sockopt::linger, 1000);
+  // All ranks connect at once, and each takes a file descriptor.
+  socket_.set(zmq::sockopt::backlog, 4096);
+  allow_many_open_files();
+  // ZeroMQ hangs up on a peer that announces more, before it takes any memory.
+  socket_.set(zmq::sockopt::maxmsgsize, 2 * kLargestRequest);
   socket_.set(zmq::sockopt::zap_domain, "gourmet");
   socket_.set(zmq::sockopt::curve_server, true);
   socket_.set(zmq::sockopt::curve_secretkey, keys.secret);
+}
+
+void ServerSocket::listen(const std::string& host, int port) {
   try {
     socket_.bind(fmt::format("tcp://{}:{}", host.empty() ? "127.0.0.1" : "*", port == 0 ? "*" : std::to_string(port)));
   } catch (const zmq::error_t& error) {
@@ -113,24 +136,36 @@ void ServerSocket::check_key() {
   zmq::send_multipart(gate_, verdict);
 }
 
-std::optional<Received<Request>> ServerSocket::receive(std::chrono::milliseconds timeout) {
-  std::array<zmq::pollitem_t, 2> items{{{gate_.handle(), 0, ZMQ_POLLIN, 0}, {socket_.handle(), 0, ZMQ_POLLIN, 0}}};
-  wait_for_input(items, timeout);
-  check_key();
-  std::vector<zmq::message_t> frames = receive_frames(socket_);
+std::optional<Received> ServerSocket::receive(std::chrono::milliseconds timeout) {
+  // A busy server skips the system calls of a wait, but for now and then.
+  constexpr unsigned kReceivesPerKeyCheck = 16;
+  std::vector<zmq::message_t> frames;
+  if (++receives_ % kReceivesPerKeyCheck != 0) frames = receive_frames(socket_);
+  if (frames.empty()) {
+    std::array<zmq::pollitem_t, 2> items{{{gate_.handle(), 0, ZMQ_POLLIN, 0}, {socket_.handle(), 0, ZMQ_POLLIN, 0}}};
+    wait_for_input(items, timeout);
+    if (items[0].revents != 0) check_key();
+    frames = receive_frames(socket_);
+  }
   if (frames.empty()) return std::nullopt;
-  auto received = parse_frames<Request>(std::span(frames).subspan(1));
-  if (received) received->sender = frames[0].to_string();
+  Received received;
+  if (frames.size() != 2 || std::cmp_greater(frames[1].size(), kLargestRequest) ||
+      !received.request.ParseFromString(frames[1].to_string_view()) ||
+      received.request.kind_case() == Request::KIND_NOT_SET) {
+    ++dropped_;
+    return std::nullopt;
+  }
+  received.sender = frames[0].to_string();
   return received;
 }
 
-void ServerSocket::send(const std::string& to, const Reply& reply, zmq::message_t weights) {
+void ServerSocket::send(const std::string& to, const Reply& reply) {
   socket_.send(zmq::buffer(to), zmq::send_flags::sndmore);
-  send_frames(socket_, reply, std::move(weights));
+  send_message(socket_, reply);
 }
 
 ClientSocket::ClientSocket(const RunFolder& run, const std::string& endpoint)
-    : socket_(context_, zmq::socket_type::dealer) {
+    : socket_(client_context(), zmq::socket_type::dealer) {
   const KeyPair keys = read_keys(run);
   socket_.set(zmq::sockopt::linger, 0);
   socket_.set(zmq::sockopt::curve_serverkey, keys.published);
@@ -141,17 +176,16 @@ ClientSocket::ClientSocket(const RunFolder& run, const std::string& endpoint)
   socket_.connect(endpoint);
 }
 
-void ClientSocket::send(const Request& request, zmq::message_t weights) {
-  send_frames(socket_, request, std::move(weights));
-}
+void ClientSocket::send(const Request& request) { send_message(socket_, request); }
 
-std::optional<Received<Reply>> ClientSocket::receive(std::chrono::milliseconds timeout) {
+std::optional<Reply> ClientSocket::receive(std::chrono::milliseconds timeout) {
   std::array<zmq::pollitem_t, 1> items{{{socket_.handle(), 0, ZMQ_POLLIN, 0}}};
-  wait_for_input(items, timeout);
-  std::vector<zmq::message_t> frames = receive_frames(socket_);
-  auto received = parse_frames<Reply>(frames);
-  if (received && received->message.has_refusal()) throw UserError("{}", received->message.refusal());
-  return received;
+  if (timeout.count() > 0) wait_for_input(items, timeout);
+  const std::vector<zmq::message_t> frames = receive_frames(socket_);
+  Reply reply;
+  if (frames.empty() || !reply.ParseFromString(frames[0].to_string_view())) return std::nullopt;
+  if (reply.has_refusal()) throw UserError("{}", reply.refusal());
+  return reply;
 }
 
 }  // namespace gourmet

@@ -32,15 +32,31 @@ int64_t last_step(const Config& config, const PlanState& state) {
   return step;
 }
 
+std::optional<int64_t> teacher_step(const Config& config, const PlanState& state) {
+  if (config.stages(state.stage()).teacher() != StageConfig::TEACHER_FIXED) return std::nullopt;
+  return state.step() - state.stage_step();
+}
+
+int batch_tokens(const Config& config, int stage) {
+  return config.stages(stage).has_batch_tokens() ? config.stages(stage).batch_tokens() : config.train().batch_tokens();
+}
+
+int most_batch_tokens(const Config& config) {
+  int most = 1;
+  for (int stage = 0; stage < config.stages_size(); ++stage) most = std::max(most, batch_tokens(config, stage));
+  return most;
+}
+
 double learning_rate(const Config& config, StagePosition position) {
   const StageConfig& stage = config.stages(position.stage);
   const auto step = static_cast<double>(position.stage_step);
   const auto steps = static_cast<double>(stage.steps());
   const double warmup = std::max(stage.warmup(), 1);
+  const TrainConfig::Decay kind = stage.has_decay() ? stage.decay() : config.train().decay();
   double decay = 1;
-  if (config.train().decay() == TrainConfig::DECAY_LINEAR) {
+  if (kind == TrainConfig::DECAY_LINEAR) {
     decay = (steps - step + 1) / std::max(config.train().decay_fraction() * steps, 1.0);
-  } else if (config.train().decay() == TrainConfig::DECAY_INVERSE_SQRT) {
+  } else if (kind == TrainConfig::DECAY_INVERSE_SQRT) {
     decay = std::sqrt(warmup / step);
   }
   return stage.learning_rate() * std::min({step / warmup, decay, 1.0});

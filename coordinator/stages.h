@@ -21,6 +21,13 @@ void advance(PlanState& state, StagePosition position);
 /// The step at which the run ends unless a stage stops early.
 int64_t last_step(const Config& config, const PlanState& state);
 
+/// If the step that has led to `state` has a fixed teacher, the step whose weights that has.
+std::optional<int64_t> teacher_step(const Config& config, const PlanState& state);
+
+int batch_tokens(const Config& config, int stage);
+/// Of any stage.
+int most_batch_tokens(const Config& config);
+
 /// For a configuration whose defaults are resolved.
 double learning_rate(const Config& config, StagePosition position);
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "common/random.h"
-#include "coordinator/messages.pb.h"
-#include "data/corpus.h"
+#include "coordinator/examples.h"
 
 namespace gourmet {
 
@@ -16,24 +15,31 @@ class Task {
   const std::string& name() const { return name_; }
   double weight() const { return weight_; }
 
-  /// An example that lacks only its sentence and index. A direction of n pairs comes up in proportion to
+  /// An example that lacks only its sentence, lengths and index. A direction of n pairs comes up in proportion to
   /// n^(1 / temperature).
   PlannedExample draw(RandomKey key) const;
 
  private:
   struct Choice {
     int direction;
+    Language target;
     /// For back-translation, the languages that the synthetic source may be in.
     std::vector<Language> synthetic_languages;
   };
 
-  void choose_back_translations(const TaskConfig& config, const Corpus& corpus);
+  void choose_back_translations(const Corpus& corpus);
 
   std::string name_;
   double weight_;
   bool from_target_;
+  double forward_;
+  /// By language: whether the task may translate from it, and into it.
+  std::vector<bool> from_;
+  std::vector<bool> to_;
   std::vector<Choice> choices_;
   std::vector<double> cumulative_weights_;
+  /// For equal parts of the total weight, the first choice that reaches each: a binary search is much slower.
+  std::vector<int> first_choices_;
 };
 
 }  // namespace gourmet

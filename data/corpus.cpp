@@ -35,6 +35,10 @@ class Bitext {
 
   int length(int64_t sentence, int side) const { return static_cast<int>(locate(sentence, side).length); }
 
+  void prefetch_lengths(int64_t sentence) const {
+    __builtin_prefetch(blocks[sentence / block_size].offsets.data() + 2 * (sentence % block_size) * sizeof(uint32_t));
+  }
+
   Tokens tokens(int64_t sentence, int side) const {
     const auto [block, begin, length] = locate(sentence, side);
     Tokens tokens(length);
@@ -71,6 +75,7 @@ Language Direction::target() const { return bitext_->languages[!reversed_]; }
 int64_t Direction::size() const { return bitext_->size; }
 int Direction::source_length(int64_t sentence) const { return bitext_->length(sentence, reversed_); }
 int Direction::target_length(int64_t sentence) const { return bitext_->length(sentence, !reversed_); }
+void Direction::prefetch_lengths(int64_t sentence) const { bitext_->prefetch_lengths(sentence); }
 Tokens Direction::source_tokens(int64_t sentence) const { return bitext_->tokens(sentence, reversed_); }
 Tokens Direction::target_tokens(int64_t sentence) const { return bitext_->tokens(sentence, !reversed_); }
 
@@ -86,12 +91,8 @@ struct Corpus::State {
 
   void map_pair(const stored::CorpusPair& pair) {
     PerSplit<int64_t> sizes;
-    for (const Split split : kSplits) {
-      const auto entry = std::ranges::find(pair.splits(), split_name(split), &stored::CorpusSplit::name);
-      if (entry == pair.splits().end()) continue;
-      sizes[split] = entry->size();
-      if (split == Split::train) training_tokens += entry->tokens();
-    }
+    for (const Split split : kSplits) sizes[split] = split_of(pair, split).size();
+    training_tokens += split_of(pair, Split::train).tokens();
     const fs::path path = folder / pair.file().name();
     const auto blocks = store::find_blocks(path, files.emplace_back(path).bytes(), sizes, manifest.block_size());
     for (const Split split : kSplits) {
@@ -132,8 +133,9 @@ int64_t Corpus::training_tokens() const { return state_->training_tokens; }
 
 int Corpus::max_length() const { return state_->manifest.max_length(); }
 
-void Corpus::verify() const {
-  for (const stored::CorpusFile& file : files_of(state_->manifest)) verify_file(state_->folder, file);
+void Corpus::verify(int first, int stride) const {
+  const std::vector<stored::CorpusFile> files = files_of(state_->manifest);
+  for (size_t i = first; i < files.size(); i += stride) verify_file(state_->folder, files[i]);
 }
 
 }  // namespace gourmet

@@ -24,6 +24,8 @@ class Direction {
   int64_t size() const;
   int source_length(int64_t sentence) const;
   int target_length(int64_t sentence) const;
+  /// Tells the processor that they will soon be asked for.
+  void prefetch_lengths(int64_t sentence) const;
   Tokens source_tokens(int64_t sentence) const;
   Tokens target_tokens(int64_t sentence) const;
 
@@ -50,8 +52,9 @@ class Corpus {
   int64_t training_tokens() const;
   /// The most pieces that a training sentence may have: prepare's --max-length.
   int max_length() const;
-  /// Reads every file, which opening does not, and throws a UserError if one differs from its checksum.
-  void verify() const;
+  /// Reads the files `first`, `first + stride` and so on, which opening does not, and throws a UserError if one differs
+  /// from its checksum.
+  void verify(int first = 0, int stride = 1) const;
 
  private:
   struct State;

@@ -6,24 +6,43 @@
 
 namespace gourmet {
 
-/// A hidden folder beside the destination, in which a corpus is built. The destination changes only in `publish`.
+/// A hidden folder beside a corpus's destination, in which it is built.
+class Workspace {
+ public:
+  explicit Workspace(const fs::path& destination);
+
+  const fs::path& destination() const { return destination_; }
+  const fs::path& root() const { return root_; }
+  /// The corpus so far.
+  fs::path corpus() const { return root_ / "new"; }
+  /// Records of finished work, which a later attempt need not do again.
+  fs::path done() const { return root_ / "done"; }
+
+ private:
+  fs::path destination_;
+  fs::path root_;
+};
+
+/// Owns a workspace. The destination changes only in `publish`; without that, finished work stays for the next attempt.
 class CorpusDraft {
  public:
-  /// Throws a UserError unless the destination is new, an empty folder or, with `overwrite`, a corpus.
-  CorpusDraft(const fs::path& destination, bool overwrite);
+  /// Throws a UserError unless the destination is new, an empty folder or, with `replaces`, a corpus.
+  CorpusDraft(Workspace workspace, bool replaces);
   CorpusDraft(const CorpusDraft&) = delete;
   CorpusDraft& operator=(const CorpusDraft&) = delete;
   ~CorpusDraft();
 
-  fs::path folder() const { return workspace_ / "new"; }
+  /// Puts a file of the destination into the new corpus too.
+  void keep(const fs::path& name) const;
   void publish();
 
  private:
   void check_destination() const;
+  fs::path replaced() const { return workspace_.root() / "old"; }
 
-  fs::path destination_;
-  bool overwrite_;
-  fs::path workspace_;
+  Workspace workspace_;
+  bool replaces_;
+  bool published_ = false;
   std::optional<FileLock> lock_;
 };
 

@@ -4,8 +4,21 @@
 
 #include "common/errors.h"
 #include "common/json_file.h"
+#include "data/store.h"
 
 namespace gourmet {
+namespace {
+
+std::string fingerprint(const stored::CorpusManifest& manifest) {
+  std::string parts = manifest.vocabulary().checksum();
+  for (const stored::CorpusPair& pair : manifest.pairs()) {
+    const stored::CorpusSplit& train = split_of(pair, Split::train);
+    if (train.size() > 0) parts += fmt::format(" {} {} {}", pair.languages(0), pair.languages(1), train.checksum());
+  }
+  return checksum(parts);
+}
+
+}  // namespace
 
 stored::CorpusManifest read_manifest(const fs::path& folder) {
   const fs::path path = folder / kManifestFile;
@@ -32,6 +45,29 @@ stored::CorpusManifest read_manifest(const fs::path& folder) {
     }
   }
   return manifest;
+}
+
+void write_manifest(const fs::path& folder, const Vocabulary& vocabulary, int max_length,
+                    std::vector<stored::CorpusPair> pairs) {
+  const auto write = [&](std::string_view name, const std::string& content) {
+    write_file_atomically(folder / name, content);
+    return seal_file(folder / name);
+  };
+  std::ranges::sort(pairs, {}, [](const auto& pair) { return std::tie(pair.languages(0), pair.languages(1)); });
+  stored::CorpusManifest manifest;
+  manifest.set_format_version(kCorpusFormatVersion);
+  manifest.set_max_length(max_length);
+  manifest.set_block_size(store::kBlockSize);
+  *manifest.mutable_vocabulary() = write(kVocabularyFile, vocabulary.serialize());
+  *manifest.mutable_sentencepiece_model() = write(kSentencePieceFile, vocabulary.sentencepiece_model());
+  manifest.mutable_pairs()->Assign(pairs.begin(), pairs.end());
+  manifest.set_fingerprint(fingerprint(manifest));
+  write_file_atomically(folder / kManifestFile, to_json(manifest));
+}
+
+const stored::CorpusSplit& split_of(const stored::CorpusPair& pair, Split split) {
+  const auto found = std::ranges::find(pair.splits(), split_name(split), &stored::CorpusSplit::name);
+  return found != pair.splits().end() ? *found : stored::CorpusSplit::default_instance();
 }
 
 stored::CorpusFile seal_file(const fs::path& path) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "common/files.h"
+#include "data/split.h"
 #include "data/stored.pb.h"
+#include "data/vocabulary.h"
 
 namespace gourmet {
 
@@ -13,6 +15,13 @@ inline constexpr std::string_view kPairFileEnding = ".h5";
 
 /// Throws a UserError if the folder is no corpus, or if a file is missing or has the wrong size.
 stored::CorpusManifest read_manifest(const fs::path& folder);
+
+/// Completes a folder that has the pairs' files with the vocabulary and the manifest.
+void write_manifest(const fs::path& folder, const Vocabulary& vocabulary, int max_length,
+                    std::vector<stored::CorpusPair> pairs);
+
+/// An empty one if the pair has no sentences in that split.
+const stored::CorpusSplit& split_of(const stored::CorpusPair& pair, Split split);
 
 /// The manifest's entry for a finished file, which is on disk when this returns.
 stored::CorpusFile seal_file(const fs::path& path);

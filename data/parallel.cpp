@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "common/progress.h"
@@ -14,6 +15,21 @@ namespace gourmet {
 void with_threads(int threads, const std::function<void()>& work) {
   const int cores = thread_count();
   tbb::task_arena(threads == 0 ? cores : std::min(threads, cores)).execute(work);
+}
+
+std::vector<PairInput> share_of(const std::vector<PairInput>& pairs, const Ranks& ranks) {
+  std::multimap<int64_t, const PairInput*, std::greater<>> largest_first;
+  for (const PairInput& pair : pairs) {
+    largest_first.emplace(pair.bytes(Split::train) + pair.bytes(Split::dev) + pair.bytes(Split::test), &pair);
+  }
+  std::vector<int64_t> loads(ranks.size());
+  std::vector<PairInput> own;
+  for (const auto& [bytes, pair] : largest_first) {
+    const auto lightest = std::ranges::min_element(loads);
+    *lightest += bytes;
+    if (lightest - loads.begin() == ranks.rank()) own.push_back(*pair);
+  }
+  return own;
 }
 
 void read_pairs_in_parallel(const std::string& label, const std::vector<PairInput>& pairs,

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/ranks.h"
 #include "data/inputs.h"
 #include "data/line_reader.h"
 
@@ -12,6 +13,9 @@ namespace gourmet {
 
 /// Calls `work`, whose parallel loops then share this many threads; 0 means one for each core.
 void with_threads(int threads, const std::function<void()>& work);
+
+/// This rank's pairs, when they are dealt by size.
+std::vector<PairInput> share_of(const std::vector<PairInput>& pairs, const Ranks& ranks);
 
 /// Calls `read` with the index of each pair, in parallel, and shows progress through the files of the given splits.
 void read_pairs_in_parallel(const std::string& label, const std::vector<PairInput>& pairs,

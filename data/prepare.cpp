@@ -1,17 +1,14 @@
 #include "data/prepare.h"
 
 #include <algorithm>
-#include <mutex>
 #include <set>
 
-#include "common/json_file.h"
 #include "common/log.h"
 #include "data/corpus.h"
-#include "data/corpus_draft.h"
 #include "data/manifest.h"
 #include "data/pair_encoding.h"
+#include "data/pair_jobs.h"
 #include "data/parallel.h"
-#include "data/store.h"
 #include "data/vocabulary_training.h"
 
 namespace gourmet {
@@ -44,25 +41,20 @@ Vocabulary read_vocabulary(const fs::path& path) {
   }
 }
 
-Vocabulary learn_vocabulary(const std::vector<PairInput>& inputs, const PrepareOptions& options) {
-  const WordSample sample = sample_words(inputs, options.temperature, kSampledSentences);
+Vocabulary learn_vocabulary(const WordSample& sample, int size) {
   if (sample.words.empty()) {
     throw UserError("the training files hold no usable sentence pair; each line needs one sentence, on both sides");
   }
-  const int size = options.vocab_size != 0 ? options.vocab_size : default_vocabulary_size(sample.training_pairs);
+  if (size == 0) size = default_vocabulary_size(sample.training_pairs);
   log::info("learning {} pieces from {} different words", size, sample.words.size());
   Vocabulary vocabulary = train_vocabulary(sample.words, size);
   if (vocabulary.pieces() < size) log::info("the text is small, and gives only {} pieces", vocabulary.pieces());
   return vocabulary;
 }
 
-/// Throws unless each language of the inputs is `known` or has a pair that `is_trained`.
-void require_training_text(const std::vector<PairInput>& inputs, const std::vector<std::string>& known,
-                           const std::function<bool(size_t)>& is_trained, std::string_view cure) {
-  std::set<std::string> trained(known.begin(), known.end());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (is_trained(i)) trained.insert(inputs[i].languages.begin(), inputs[i].languages.end());
-  }
+/// Throws unless each language of the inputs is `trained`.
+void require_training_text(const std::vector<PairInput>& inputs, const std::set<std::string>& trained,
+                           std::string_view cure) {
   for (const PairInput& input : inputs) {
     for (const std::string& language : input.languages) {
       if (trained.contains(language)) continue;
@@ -72,112 +64,133 @@ void require_training_text(const std::vector<PairInput>& inputs, const std::vect
   }
 }
 
-stored::CorpusPair describe_pair(const EncodedPair& encoded, const fs::path& file) {
-  stored::CorpusPair pair;
-  for (const std::string& language : encoded.report.languages) pair.add_languages(language);
-  *pair.mutable_file() = seal_file(file);
-  for (const Split split : kSplits) {
-    const SplitReport& report = encoded.report.splits[split];
-    if (report.kept == 0) continue;
-    stored::CorpusSplit& entry = *pair.add_splits();
-    entry.set_name(split_name(split));
-    entry.set_size(report.kept);
-    entry.set_tokens(report.tokens[0] + report.tokens[1]);
-    entry.set_checksum(encoded.checksums[split]);
-  }
-  return pair;
-}
+class Preparation {
+ public:
+  Preparation(const PrepareOptions& options, const Ranks& ranks)
+      : options_(options), ranks_(ranks), workspace_(options.out), max_length_(options.max_length) {}
 
-struct EncodedCorpus {
-  std::vector<EncodedPair> pairs;
-  std::vector<stored::CorpusPair> entries;
-  std::map<std::string, PieceCounts> training_counts;
+  PrepareReport run() {
+    ranks_.together([&] {
+      inputs_ = find_inputs(options_.inputs);
+      if (ranks_.leads()) draft_.emplace(workspace_, options_.overwrite || options_.add);
+    });
+    ranks_.together([&] { look_around(); });
+    const std::vector<std::string> checksums = text_checksums(inputs_, ranks_);
+    if (!vocabulary_) vocabulary_ = Vocabulary::from_sentencepiece(learn_pieces(checksums));
+    const auto pairs = encode_pairs(inputs_, checksums, *vocabulary_, max_length_, workspace_, ranks_);
+    PrepareReport report;
+    ranks_.together([&] {
+      if (ranks_.leads()) report = publish(pairs);
+    });
+    return report;
+  }
+
+ private:
+  void look_around() {
+    if (!fs::exists(workspace_.corpus())) {
+      throw UserError("this host does not see {}; put --out on a file system that all ranks share", workspace_.root());
+    }
+    if (options_.add) take_over_corpus();
+    if (!options_.vocab.empty()) vocabulary_ = read_vocabulary(options_.vocab);
+    std::set<std::string> trained = known_languages();
+    for (const PairInput& input : inputs_) {
+      if (!input.files[Split::train].empty()) trained.insert(input.languages.begin(), input.languages.end());
+    }
+    require_training_text(inputs_, trained, "add training files for it, or leave its dev and test files out");
+  }
+
+  void take_over_corpus() {
+    const stored::CorpusManifest manifest = read_manifest(options_.out);
+    vocabulary_ = read_vocabulary(options_.out);
+    max_length_ = manifest.max_length();
+    for (const stored::CorpusPair& pair : manifest.pairs()) {
+      const std::array languages{pair.languages(0), pair.languages(1)};
+      if (std::ranges::find(inputs_, languages, &PairInput::languages) == inputs_.end()) {
+        kept_.push_back(pair);
+      } else if (!options_.overwrite) {
+        throw UserError(
+            "{} already has the pair {}-{}; give only the files of new pairs, or add --overwrite to replace all its "
+            "splits by those given",
+            options_.out, languages[0], languages[1]);
+      }
+    }
+  }
+
+  std::set<std::string> known_languages() const {
+    if (!vocabulary_) return {};
+    return {vocabulary_->languages().begin(), vocabulary_->languages().end()};
+  }
+
+  /// A SentencePiece model, which an earlier attempt may have left.
+  std::string learn_pieces(const std::vector<std::string>& checksums) const {
+    std::string recipe = fmt::format("{} {} ", options_.vocab_size, options_.temperature);
+    for (const std::string& sum : checksums) recipe += sum;
+    const fs::path file = workspace_.done() / fmt::format("vocabulary-{}", checksum(recipe));
+    std::string model;
+    ranks_.together([&] {
+      if (!ranks_.leads() || !fs::exists(file)) return;
+      log::info("an earlier attempt has learnt the vocabulary");
+      model = read_file(file);
+    });
+    if (model = ranks_.broadcast(model); !model.empty()) return model;
+
+    const WordSample sample = sample_words(inputs_, options_.temperature, kSampledSentences, ranks_);
+    ranks_.together([&] {
+      if (!ranks_.leads()) return;
+      model = learn_vocabulary(sample, options_.vocab_size).sentencepiece_model();
+      write_file_atomically(file, model);
+    });
+    return ranks_.broadcast(model);
+  }
+
+  PrepareReport publish(const std::vector<preparing::FinishedPair>& pairs) {
+    PrepareReport report{.pieces = vocabulary_->pieces()};
+    std::vector<stored::CorpusPair> entries = kept_;
+    std::map<std::string, PieceCounts> counts;
+    std::set<std::string> trained = known_languages();
+    // A file that is in several pairs warns once.
+    std::set<std::string> warnings;
+    for (const preparing::FinishedPair& pair : pairs) {
+      const PairReport& row = report.pairs.emplace_back(report_of(pair));
+      entries.push_back(pair.entry());
+      warnings.insert(pair.warnings().begin(), pair.warnings().end());
+      for (const int side : {0, 1}) {
+        if (row.splits[Split::train].kept > 0) trained.insert(row.languages[side]);
+        PieceCounts& total = counts.try_emplace(row.languages[side], report.pieces).first->second;
+        std::ranges::transform(total, pair.sides(side).pieces(), total.begin(), std::plus());
+      }
+    }
+    std::ranges::sort(report.pairs, {}, &PairReport::languages);
+    require_training_text(inputs_, trained,
+                          "every training pair was empty or too long: check the files, or raise --max-length");
+
+    const Vocabulary vocabulary = vocabulary_->with_languages(counts);
+    report.languages = static_cast<int>(vocabulary.languages().size());
+    for (const stored::CorpusPair& pair : kept_) draft_->keep(pair.file().name());
+    write_manifest(workspace_.corpus(), vocabulary, max_length_, std::move(entries));
+    draft_->publish();
+    for (const std::string& warning : warnings) log::warn("{}", warning);
+    return report;
+  }
+
+  const PrepareOptions& options_;
+  const Ranks& ranks_;
+  Workspace workspace_;
+  int max_length_;
+  /// On rank 0.
+  std::optional<CorpusDraft> draft_;
+  std::vector<PairInput> inputs_;
+  std::optional<Vocabulary> vocabulary_;
+  /// The pairs of the corpus that is added to.
+  std::vector<stored::CorpusPair> kept_;
 };
-
-EncodedCorpus encode_pairs(const std::vector<PairInput>& inputs, const Vocabulary& vocabulary, int max_length,
-                           const fs::path& folder) {
-  EncodedCorpus corpus{std::vector<EncodedPair>(inputs.size()), std::vector<stored::CorpusPair>(inputs.size())};
-  PairEncoder encoder(vocabulary, max_length);
-  std::mutex mutex;
-  read_pairs_in_parallel("encoding", inputs, {kSplits.begin(), kSplits.end()}, [&](size_t i, const auto& observer) {
-    const auto& languages = inputs[i].languages;
-    // A dot, because codes may have hyphens.
-    const fs::path file = folder / fmt::format("{}.{}{}", languages[0], languages[1], kPairFileEnding);
-    std::array<PieceCounts, 2> counts;
-    corpus.pairs[i] = encoder.encode(inputs[i], file, observer, counts);
-    corpus.entries[i] = describe_pair(corpus.pairs[i], file);
-    const std::scoped_lock lock(mutex);
-    for (const int side : {0, 1}) {
-      PieceCounts& total = corpus.training_counts.try_emplace(languages[side], vocabulary.pieces()).first->second;
-      std::ranges::transform(total, counts[side], total.begin(), std::plus());
-    }
-  });
-  return corpus;
-}
-
-std::string fingerprint(const stored::CorpusManifest& manifest) {
-  std::string parts = manifest.vocabulary().checksum();
-  for (const stored::CorpusPair& pair : manifest.pairs()) {
-    for (const stored::CorpusSplit& split : pair.splits()) {
-      if (split.name() != split_name(Split::train)) continue;
-      parts += fmt::format(" {} {} {}", pair.languages(0), pair.languages(1), split.checksum());
-    }
-  }
-  return checksum(parts);
-}
-
-void write_vocabulary_and_manifest(const fs::path& folder, const Vocabulary& vocabulary, int max_length,
-                                   const std::vector<stored::CorpusPair>& pairs) {
-  const auto write = [&](std::string_view name, const std::string& content) {
-    write_file_atomically(folder / name, content);
-    return seal_file(folder / name);
-  };
-  stored::CorpusManifest manifest;
-  manifest.set_format_version(kCorpusFormatVersion);
-  manifest.set_max_length(max_length);
-  manifest.set_block_size(store::kBlockSize);
-  *manifest.mutable_vocabulary() = write(kVocabularyFile, vocabulary.serialize());
-  *manifest.mutable_sentencepiece_model() = write(kSentencePieceFile, vocabulary.sentencepiece_model());
-  manifest.mutable_pairs()->Assign(pairs.begin(), pairs.end());
-  manifest.set_fingerprint(fingerprint(manifest));
-  write_file_atomically(folder / kManifestFile, to_json(manifest));
-}
-
-PrepareReport build_corpus(const PrepareOptions& options) {
-  const std::vector<PairInput> inputs = find_inputs(options.inputs);
-  const auto given = options.vocab.empty() ? std::nullopt : std::optional(read_vocabulary(options.vocab));
-  const std::vector<std::string> known = given ? given->languages() : std::vector<std::string>{};
-  require_training_text(
-      inputs, known, [&](size_t i) { return !inputs[i].files[Split::train].empty(); },
-      "add training files for it, or leave its dev and test files out");
-
-  CorpusDraft draft(options.out, options.overwrite);
-  const Vocabulary pieces = given ? *given : learn_vocabulary(inputs, options);
-  const EncodedCorpus corpus = encode_pairs(inputs, pieces, options.max_length, draft.folder());
-  require_training_text(
-      inputs, known, [&](size_t i) { return corpus.pairs[i].report.splits[Split::train].kept > 0; },
-      "every training pair was empty or too long: check the files, or raise --max-length");
-  const Vocabulary vocabulary = pieces.with_languages(corpus.training_counts);
-  write_vocabulary_and_manifest(draft.folder(), vocabulary, options.max_length, corpus.entries);
-  draft.publish();
-
-  PrepareReport report{.pieces = vocabulary.pieces(), .languages = static_cast<int>(vocabulary.languages().size())};
-  // A file that is in several pairs warns once.
-  std::set<std::string> warnings;
-  for (const EncodedPair& pair : corpus.pairs) {
-    report.pairs.push_back(pair.report);
-    warnings.insert(pair.warnings.begin(), pair.warnings.end());
-  }
-  for (const std::string& warning : warnings) log::warn("{}", warning);
-  return report;
-}
 
 }  // namespace
 
-PrepareReport prepare(const PrepareOptions& options) {
-  check_options(options);
+PrepareReport prepare(const PrepareOptions& options, const Ranks& ranks) {
+  ranks.together([&] { check_options(options); });
   PrepareReport report;
-  with_threads(options.threads, [&] { report = build_corpus(options); });
+  with_threads(options.threads, [&] { report = Preparation(options, ranks).run(); });
   return report;
 }
 

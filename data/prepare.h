@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "common/files.h"
+#include "common/ranks.h"
 #include "data/report.h"
 
 namespace gourmet {
@@ -21,11 +22,14 @@ struct PrepareOptions {
   double temperature = 5;
   /// 0 is one for each core. The corpus does not depend on it.
   int threads = 0;
-  /// Whether a corpus at `out` may be replaced.
+  /// Whether a corpus at `out` may be replaced or, with `add`, pairs of it.
   bool overwrite = false;
+  /// Adds the inputs to the corpus at `out`, with its vocabulary and its `max_length`.
+  bool add = false;
 };
 
-/// Turns parallel text into a corpus. A failure leaves `out` as it was.
-PrepareReport prepare(const PrepareOptions& options);
+/// Turns parallel text into a corpus, which does not depend on the ranks. Rank 0 gets the report. A failure leaves
+/// `out` as it was, and the next call picks up the work.
+PrepareReport prepare(const PrepareOptions& options, const Ranks& ranks = {});
 
 }  // namespace gourmet

@@ -11,6 +11,7 @@
 #include "data/cleaning.h"
 #include "data/pair_reader.h"
 #include "data/parallel.h"
+#include "data/preparing.pb.h"
 
 namespace gourmet {
 namespace {
@@ -27,6 +28,29 @@ struct Quota {
 };
 
 using SentenceCounts = std::map<std::string, int64_t>;
+using WordCounts = std::unordered_map<std::string, int64_t>;
+
+template <class Counts>
+std::string serialize(const Counts& counts) {
+  preparing::Counts message;
+  for (const auto& [key, count] : counts) {
+    message.add_keys(key);
+    message.add_values(count);
+  }
+  return message.SerializeAsString();
+}
+
+template <class Counts>
+void add_serialized(const std::string& bytes, Counts& counts) {
+  preparing::Counts message;
+  message.ParseFromString(bytes);
+  for (int i = 0; i < message.keys_size(); ++i) counts[message.keys(i)] += message.values(i);
+}
+
+template <class Counts>
+void sum_on_first_rank(Counts& counts, const Ranks& ranks) {
+  for (const std::string& bytes : ranks.gather(ranks.leads() ? "" : serialize(counts))) add_serialized(bytes, counts);
+}
 
 /// Reads the dev and test files too, so that a fault in any file shows before the long work begins.
 SentenceCounts count_sentences(const std::vector<PairInput>& pairs) {
@@ -57,8 +81,6 @@ std::map<std::string, Quota> choose_quotas(const SentenceCounts& sentences, doub
   return quotas;
 }
 
-using WordCounts = std::unordered_map<std::string, int64_t>;
-
 WordCounts count_words(const PairInput& pair, const std::array<Quota, 2>& quotas, const ReadObserver& observer) {
   const RandomKey key = RandomKey(0).with("vocabulary").with(pair.languages[0]).with(pair.languages[1]);
   WordCounts counts;
@@ -77,8 +99,17 @@ WordCounts count_words(const PairInput& pair, const std::array<Quota, 2>& quotas
 
 }  // namespace
 
-WordSample sample_words(const std::vector<PairInput>& pairs, double temperature, int64_t max_sentences) {
-  const SentenceCounts sentences = count_sentences(pairs);
+WordSample sample_words(const std::vector<PairInput>& pairs, double temperature, int64_t max_sentences,
+                        const Ranks& ranks) {
+  std::vector<PairInput> own;
+  SentenceCounts own_sentences;
+  ranks.together([&] {
+    own = share_of(pairs, ranks);
+    own_sentences = count_sentences(own);
+  });
+  sum_on_first_rank(own_sentences, ranks);
+  SentenceCounts sentences;
+  add_serialized(ranks.broadcast(serialize(own_sentences)), sentences);
   int64_t total = 0;
   for (const auto& [language, count] : sentences) total += count;
   if (total == 0) return {};
@@ -86,13 +117,16 @@ WordSample sample_words(const std::vector<PairInput>& pairs, double temperature,
 
   WordCounts counts;
   std::mutex mutex;
-  read_pairs_in_parallel("sampling", pairs, {Split::train}, [&](size_t i, const ReadObserver& observer) {
-    const auto& [first, second] = pairs[i].languages;
-    WordCounts pair_counts = count_words(pairs[i], {quotas.at(first), quotas.at(second)}, observer);
-    const std::scoped_lock lock(mutex);
-    counts.merge(pair_counts);
-    for (const auto& [word, count] : pair_counts) counts[word] += count;
+  ranks.together([&] {
+    read_pairs_in_parallel("sampling", own, {Split::train}, [&](size_t i, const ReadObserver& observer) {
+      const auto& [first, second] = own[i].languages;
+      WordCounts pair_counts = count_words(own[i], {quotas.at(first), quotas.at(second)}, observer);
+      const std::scoped_lock lock(mutex);
+      counts.merge(pair_counts);
+      for (const auto& [word, count] : pair_counts) counts[word] += count;
+    });
   });
+  sum_on_first_rank(counts, ranks);
 
   WordSample sample{.training_pairs = total / 2};
   sample.words.reserve(counts.size());

@@ -6,7 +6,7 @@ target_compile_options(gourmet_launch PRIVATE -O1)
 target_precompile_headers(gourmet_launch PRIVATE commands/commands.h ${PROJECT_SOURCE_DIR}/models/compute.h
                           <nlohmann/json.hpp>)
 
-set(programs gourmet gourmet-coordinator gourmet-worker gourmet-model gourmet-doctor)
+set(programs gourmet gourmet-coordinator gourmet-worker gourmet-model gourmet-doctor gourmet-prepare)
 foreach(program ${programs})
   add_executable(${program} programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE gourmet_launch)

@@ -4,6 +4,12 @@
 
 namespace gourmet {
 
+bool is_one_of_several_ranks() {
+  const char* count = std::getenv("OMPI_COMM_WORLD_SIZE");
+  if (count == nullptr && std::getenv("PMIX_RANK") != nullptr) count = std::getenv("SLURM_STEP_NUM_TASKS");
+  return count != nullptr && std::string_view(count) != "1";
+}
+
 int run_command_line(CLI::App& app, int argc, char** argv) {
   app.set_version_flag("--version", GOURMET_VERSION);
   try {

@@ -1,10 +1,13 @@
 #include "launch/local_run.h"
 
+#include <atomic>
+#include <csignal>
 #include <list>
 
 #include "common/log.h"
 #include "common/process.h"
 #include "models/hardware.h"
+#include "worker/pause.h"
 #include "worker/run_setup.h"
 
 namespace gourmet {
@@ -43,8 +46,11 @@ void train_locally(RunArguments run, int ranks, int pool) {
   std::list<Process> pool_workers;
   for (int i = 0; i < pool; ++i)
     pool_workers.emplace_back(with_run({worker, "--backtranslate", "--gpu", std::to_string(ranks + i)}));
+  static std::atomic<pid_t> launcher;
+  launcher = trainers.id();
+  std::signal(SIGUSR1, [](int number) { kill(launcher, number); });
   if (const int status = trainers.wait()) {
-    if (status != 1)
+    if (status != 1 && status != kPausedStatus)
       log::write(log::Level::error, fmt::format("the ranks ended with status {}; the same command resumes", status));
     throw CLI::RuntimeError(status);
   }

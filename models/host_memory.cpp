@@ -2,8 +2,9 @@
 
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/alloc_cpu.h>
-#include <malloc.h>
 #include <sys/mman.h>
+
+#include "common/heap.h"
 
 namespace gourmet {
 namespace {
@@ -30,9 +31,7 @@ class HugePageAllocator : public c10::Allocator {
 }  // namespace
 
 void tune_host_memory() {
-  // Each step frees and takes the same tensors. Handed back to the system, they would be faulted in again every time.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+  keep_freed_memory();
   static HugePageAllocator allocator;
   c10::SetCPUAllocator(&allocator);
 }

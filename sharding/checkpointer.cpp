@@ -74,6 +74,23 @@ void Checkpointer::finish_commit() {
   });
 }
 
+std::optional<Checkpoint> open_intact(const World& world, const fs::path& path, std::string_view consequence) {
+  Checkpoint checkpoint;
+  std::string damage;
+  world.together([&] {
+    try {
+      checkpoint = Checkpoint::open(path);
+      checkpoint.verify(world.rank(), world.size());
+    } catch (const DamagedCheckpoint& error) {
+      damage = error.what();
+    }
+  });
+  for (const std::string& found : world.gather(damage)) damage = damage.empty() ? found : damage;
+  if (world.broadcast(damage).empty()) return checkpoint;
+  if (world.leads()) log::warn("{}; {}", damage, consequence);
+  return std::nullopt;
+}
+
 std::optional<Checkpoint> find_resume_point(const World& world, const RunFolder& run) {
   const std::vector<fs::path> paths = world.leads() ? list_checkpoints(run) : std::vector<fs::path>();
   for (size_t i = 0;; ++i) {
@@ -87,19 +104,7 @@ std::optional<Checkpoint> find_resume_point(const World& world, const RunFolder&
       });
       return std::nullopt;
     }
-    Checkpoint checkpoint;
-    std::string damage;
-    world.together([&] {
-      try {
-        checkpoint = Checkpoint::open(path);
-        checkpoint.verify(world.rank(), world.size());
-      } catch (const DamagedCheckpoint& error) {
-        damage = error.what();
-      }
-    });
-    for (const std::string& found : world.gather(damage)) damage = damage.empty() ? found : damage;
-    if (world.broadcast(damage).empty()) return checkpoint;
-    if (world.leads()) log::warn("{}; falling back to the checkpoint before", damage);
+    if (auto checkpoint = open_intact(world, path, "falling back to the checkpoint before")) return checkpoint;
   }
 }
 

@@ -39,6 +39,9 @@ class Checkpointer {
   std::future<void> commit_;
 };
 
+/// All ranks check it together. If it is damaged, rank 0 warns of that and of the `consequence`.
+std::optional<Checkpoint> open_intact(const World& world, const fs::path& path, std::string_view consequence);
+
 /// The newest checkpoint whose shards are all intact, checked by all ranks together; nothing if the run has none at
 /// all.
 std::optional<Checkpoint> find_resume_point(const World& world, const RunFolder& run);

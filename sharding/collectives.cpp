@@ -17,6 +17,13 @@ class MpiCollectives : public Collectives {
                 root, MPI_COMM_WORLD, &requests_.emplace_back());
   }
 
+  void all_reduce(const Tensor& tensor) override {
+    // MPI has no bf16.
+    const bool adds = tensor.scalar_type() == at::kFloat;
+    MPI_Iallreduce(MPI_IN_PLACE, tensor.data_ptr(), static_cast<int>(adds ? tensor.numel() : tensor.nbytes()),
+                   adds ? MPI_FLOAT : MPI_BYTE, adds ? MPI_SUM : MPI_BOR, MPI_COMM_WORLD, &requests_.emplace_back());
+  }
+
   void broadcast(const Tensor& tensor, int root) override {
     MPI_Ibcast(tensor.data_ptr(), static_cast<int>(tensor.nbytes()), MPI_BYTE, root, MPI_COMM_WORLD,
                &requests_.emplace_back());
@@ -41,6 +48,7 @@ class NoCollectives : public Collectives {
  public:
   void reduce(const Tensor& /*tensor*/, int /*root*/) override {}
   void broadcast(const Tensor& /*tensor*/, int /*root*/) override {}
+  void all_reduce(const Tensor& /*tensor*/) override {}
   void wait() override {}
 };
 

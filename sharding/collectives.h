@@ -19,6 +19,8 @@ class Collectives {
 
   /// The root's fp32 tensor becomes the sum of all.
   virtual void reduce(const Tensor& tensor, int root) = 0;
+  /// Every rank's does. Unless it is fp32, no element may be other than zero on two ranks.
+  virtual void all_reduce(const Tensor& tensor) = 0;
   virtual void broadcast(const Tensor& tensor, int root) = 0;
   /// Lets started exchanges move on, without waiting for them.
   virtual void progress() {}

@@ -4,9 +4,10 @@
 
 namespace gourmet {
 
-GradientReducer::GradientReducer(Parameters& parameters, const Partition& partition, Collectives& collectives)
-    : parameters_(parameters), buckets_(partition.buckets()), collectives_(collectives), unsent_(buckets_.size()) {
-  if (partition.ranks() > 1) parameters.on_gradient = [this](const Parameter& parameter) { note_complete(parameter); };
+GradientReducer::GradientReducer(Parameters& parameters, const std::vector<Bucket>& buckets, int ranks,
+                                 Collectives& collectives)
+    : parameters_(parameters), buckets_(buckets), collectives_(collectives), unsent_(buckets_.size()) {
+  if (ranks > 1) parameters.on_gradient = [this](const Parameter& parameter) { note_complete(parameter); };
 }
 
 void GradientReducer::expect_backward(bool last) {
@@ -41,7 +42,9 @@ void GradientReducer::finish() {
 void GradientReducer::send_down_to(size_t bucket) {
   while (unsent_ > bucket) {
     const Bucket& next = buckets_[--unsent_];
-    collectives_.reduce(next.of(parameters_.gradients()), next.owner);
+    const Tensor gradients = next.of(parameters_.gradients());
+    next.owner == Bucket::kSeveralOwners ? collectives_.all_reduce(gradients)
+                                         : collectives_.reduce(gradients, next.owner);
   }
 }
 

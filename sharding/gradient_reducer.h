@@ -7,11 +7,11 @@
 
 namespace gourmet {
 
-/// Sums each bucket of gradients on its owner, starting while the backward pass is still at work on earlier layers.
+/// Sums each bucket of gradients on its owners, starting while the backward pass is still at work on earlier layers.
 /// Buckets go in one fixed order, last first, so ranks agree on it whatever their batches.
 class GradientReducer {
  public:
-  GradientReducer(Parameters& parameters, const Partition& partition, Collectives& collectives);
+  GradientReducer(Parameters& parameters, const std::vector<Bucket>& buckets, int ranks, Collectives& collectives);
   GradientReducer(const GradientReducer&) = delete;
   GradientReducer& operator=(const GradientReducer&) = delete;
   ~GradientReducer() { parameters_.on_gradient = nullptr; }

@@ -13,6 +13,15 @@ Partition::Partition(const Parameters& parameters, int ranks, bool whole_matrice
   split_by_matrices(all.subspan(others));
 }
 
+std::vector<Bucket> Partition::joint_buckets() const {
+  constexpr int64_t kElements = 1 << 23;
+  std::vector<Bucket> joint;
+  for (int64_t begin = 0; begin < buckets_.back().end; begin += kElements) {
+    joint.push_back({begin, std::min(begin + kElements, buckets_.back().end), Bucket::kSeveralOwners});
+  }
+  return joint;
+}
+
 void Partition::split_by_elements(std::span<Parameter* const> parameters) {
   const int64_t total = parameters.back()->offset + parameters.back()->size();
   const int64_t per_rank = (total / std::ssize(slices_) / 64 + 1) * 64;

@@ -4,10 +4,13 @@
 
 namespace gourmet {
 
-/// A range of the flat parameter buffer that one rank updates and saves, exchanged as a unit.
+/// A range of the flat parameter buffer that is exchanged as a unit.
 struct Bucket {
+  static constexpr int kSeveralOwners = -1;
+
   int64_t begin;
   int64_t end;
+  /// The rank that updates and saves it.
   int owner;
 
   Tensor of(const Tensor& flat) const { return flat.narrow(0, begin, end - begin); }
@@ -32,9 +35,11 @@ class Partition {
   /// With `whole_matrices`, no hidden matrix is split between ranks.
   Partition(const Parameters& parameters, int ranks, bool whole_matrices);
 
-  int ranks() const { return static_cast<int>(slices_.size()); }
   /// In the order of the buffer, which they cover.
   const std::vector<Bucket>& buckets() const { return buckets_; }
+  /// The same cover in few, large buckets, whoever owns them. An exchange with each owner passes through every rank in
+  /// turn, so the waits of all of them grow with the square of the ranks.
+  std::vector<Bucket> joint_buckets() const;
   const std::vector<Slice>& slices(int rank) const { return slices_[rank]; }
 
  private:

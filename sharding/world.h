@@ -1,28 +1,23 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <stdexcept>
-#include <string>
-#include <vector>
+
+#include "common/ranks.h"
 
 namespace gourmet {
 
 /// Thrown on every rank once one of them has printed why they must all stop.
 class AllRanksFailed : public std::exception {};
 
-/// The trainer ranks, and small exchanges between their hosts' memories. It starts and ends MPI, so a process has one.
-/// Every rank must make the same calls in the same order.
-class World {
+/// The ranks of an MPI job. It starts and ends MPI, so a process has one.
+class World final : public Ranks {
  public:
   World();
   World(const World&) = delete;
   World& operator=(const World&) = delete;
-  ~World();
+  ~World() override;
 
-  int rank() const { return rank_; }
-  int size() const { return size_; }
-  bool leads() const { return rank_ == 0; }
   /// Among the ranks of this host.
   int local_rank() const { return local_rank_; }
   bool many_hosts() const { return many_hosts_; }
@@ -31,21 +26,15 @@ class World {
   int cores() const { return cores_; }
 
   void sum(std::span<double> values) const;
-  /// Rank 0's bytes.
-  std::string broadcast(std::string bytes) const;
-  /// On rank 0 each rank's bytes; elsewhere nothing.
-  std::vector<std::string> gather(const std::string& bytes) const;
-
-  /// Runs `action`, which must make no exchange. If it throws anywhere, the lowest such rank prints the message and all
-  /// ranks throw AllRanksFailed.
-  void together(const std::function<void()>& action) const;
+  std::string broadcast(std::string bytes) const override;
+  std::vector<std::string> gather(const std::string& bytes) const override;
+  /// The lowest rank that fails prints the message, and all throw AllRanksFailed.
+  void together(const std::function<void()>& action) const override;
 
   /// Ends all ranks, for a failure that the others cannot know of.
   [[noreturn]] void abort(const std::exception& error, const std::string& phase) const;
 
  private:
-  int rank_ = 0;
-  int size_ = 1;
   int local_rank_ = 0;
   bool many_hosts_ = false;
   int cores_ = 1;
@@ -60,7 +49,7 @@ int run_rank(const Arguments&... arguments) {
     const World world;
     Job job(world);
     try {
-      job.run(arguments...);
+      return job.run(arguments...);
     } catch (const AllRanksFailed&) {
       throw;
     } catch (const std::exception& error) {
@@ -69,7 +58,6 @@ int run_rank(const Arguments&... arguments) {
   } catch (const AllRanksFailed&) {
     return 1;
   }
-  return 0;
 }
 
 }  // namespace gourmet

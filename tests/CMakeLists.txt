@@ -22,3 +22,9 @@ foreach(folder common data evaluation coordinator models sharding launch)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endforeach()
 add_dependencies(launch_tests programs)
+
+foreach(name slurm hosts)
+  add_test(NAME Cluster.${name}
+           COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cluster/${name}_test.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(Cluster.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)
+endforeach()

@@ -1,2 +1,2 @@
-gourmet_library(worker gourmet_sharding gourmet_evaluation nlohmann_json::nlohmann_json ICU::uc)
+gourmet_library(worker gourmet_sharding gourmet_evaluation nlohmann_json::nlohmann_json ICU::uc absl::crc32c)
 target_precompile_headers(gourmet_worker REUSE_FROM gourmet_sharding)

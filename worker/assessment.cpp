@@ -147,6 +147,7 @@ Report Assessment::score(std::span<const Hypotheses> parts) {
       scores.loss += sentence->loss();
       tokens += sentence->tokens();
     }
+    scores.example = {vocabulary.decode(direction.source_tokens(0)), hypotheses[0], references[0]};
     const auto percent_on_target = [&](Lines lines) {
       const auto hits =
           std::ranges::count(lines, direction.target(), [&](const auto& line) { return identifier().identify(line); });

@@ -34,7 +34,7 @@ class Doctor {
  public:
   explicit Doctor(const World& world) : world_(world) {}
 
-  void run(Config::Device device) {
+  int run(Config::Device device) {
     world_.together([&] {
       compute_ = choose_compute(device, Config::PRECISION_FP32, 0, world_.local_rank());
       start_compute(world_.cores());
@@ -46,6 +46,7 @@ class Doctor {
       if (faults_ > 0) throw UserError("{} checks failed; do not train on the ranks that they name", faults_);
     });
     print("\nAll is well.\n");
+    return 0;
   }
 
   static std::string phase() { return "checking"; }
@@ -104,40 +105,52 @@ class Doctor {
     }
   }
 
-  /// As in a step: each rank is the root of one part of a buffer.
+  enum class Exchange { reduce, broadcast, all_reduce };
+
   void check_collectives() {
-    constexpr int kRounds = 5;
     const std::unique_ptr<Collectives> collectives = Collectives::create(world_, compute_.device);
     print("\n{} on {} {}\n", compute_.device.is_cuda() ? "NCCL" : "MPI", world_.size(),
           world_.size() == 1 ? "rank" : "ranks");
-    const int ranks = world_.size();
     for (const int64_t mebibytes : {1, 64}) {
-      const int64_t part = (mebibytes << 18) / ranks;
       // Small whole numbers, whose sums are exact in any order.
-      const Tensor pattern = check_noise({ranks, part}, 1).mul(100).round().to(compute_.device);
-      for (const bool reducing : {true, false}) {
-        bool right = true;
-        double seconds = INFINITY;
-        for (int round = 0; round < kRounds; ++round) {
-          const Tensor buffer = pattern.add(world_.rank());
-          of_all_ranks(buffer[0][0].item<double>());
-          const Stopwatch clock;
-          for (int root = 0; root < ranks; ++root) {
-            reducing ? collectives->reduce(buffer[root], root) : collectives->broadcast(buffer[root], root);
-          }
-          collectives->wait();
-          of_all_ranks(buffer[0][0].item<double>());
-          seconds = std::min(seconds, clock.seconds());
-          for (int root = 0; root < ranks; ++root) {
-            if (reducing && root != world_.rank()) continue;
-            right = right && buffer[root].equal(reducing ? pattern[root].mul(ranks).add(ranks * (ranks - 1) / 2)
-                                                         : pattern[root].add(root));
-          }
-        }
-        print("{:<10} {:>3} MiB {:>9.3f} ms {:>8.2f} GB/s   {}\n", reducing ? "reduce" : "broadcast", mebibytes,
-              seconds * 1e3, static_cast<double>(pattern.nbytes()) / seconds / 1e9, verdict(right));
+      const Tensor pattern =
+          check_noise({world_.size(), (mebibytes << 18) / world_.size()}, 1).mul(100).round().to(compute_.device);
+      for (const auto& [name, kind] : {std::pair{"reduce", Exchange::reduce},
+                                       {"broadcast", Exchange::broadcast},
+                                       {"all-reduce", Exchange::all_reduce}}) {
+        const auto [seconds, right] = time_exchange(*collectives, kind, pattern);
+        print("{:<10} {:>3} MiB {:>9.3f} ms {:>8.2f} GB/s   {}\n", name, mebibytes, seconds * 1e3,
+              static_cast<double>(pattern.nbytes()) / seconds / 1e9, verdict(right));
       }
     }
+  }
+
+  /// As in a step: each rank owns one row of the buffer. Returns the best time, and whether every result was right.
+  std::pair<double, bool> time_exchange(Collectives& collectives, Exchange kind, const Tensor& pattern) {
+    constexpr int kRounds = 5;
+    const int ranks = world_.size();
+    bool right = true;
+    double seconds = INFINITY;
+    for (int round = 0; round < kRounds; ++round) {
+      const Tensor buffer = pattern.add(world_.rank());
+      of_all_ranks(buffer[0][0].item<double>());
+      const Stopwatch clock;
+      if (kind == Exchange::all_reduce) collectives.all_reduce(buffer);
+      for (int root = 0; root < ranks; ++root) {
+        if (kind == Exchange::reduce) collectives.reduce(buffer[root], root);
+        if (kind == Exchange::broadcast) collectives.broadcast(buffer[root], root);
+      }
+      collectives.wait();
+      of_all_ranks(buffer[0][0].item<double>());
+      seconds = std::min(seconds, clock.seconds());
+      for (int root = 0; root < ranks; ++root) {
+        if (kind == Exchange::reduce && root != world_.rank()) continue;
+        right = right &&
+                buffer[root].equal(kind == Exchange::broadcast ? pattern[root].add(root)
+                                                               : pattern[root].mul(ranks).add(ranks * (ranks - 1) / 2));
+      }
+    }
+    return {seconds, right};
   }
 
   const World& world_;

@@ -2,7 +2,6 @@
 
 #include "common/errors.h"
 #include "coordinator/caller.h"
-#include "models/device_memory.h"
 
 namespace gourmet {
 
@@ -19,7 +18,6 @@ void Feed::start(const PlanState& state) {
   wanted_.set_step(state.step() + 1);
   wanted_.set_rank(world_.rank());
 
-  std::string endpoint;
   world_.together([&] {
     if (!world_.leads()) return;
     Request request;
@@ -28,58 +26,59 @@ void Feed::start(const PlanState& state) {
     *start.mutable_plan() = state;
     start.set_corpus_fingerprint(corpus_.fingerprint());
     start.set_ranks(world_.size());
+    start.set_hosted(hosted_.has_value());
     start.set_generation(wanted_.generation());
-    Caller coordinator(run_, config_.coordinator().timeout());
+    Caller coordinator(run_, config_.coordinator().timeout(), world_.many_hosts());
     coordinator.call(request);
-    endpoint = coordinator.address().endpoint();
-    if (world_.many_hosts() && endpoint.starts_with("tcp://127.")) {
-      throw UserError("the ranks are on several hosts, but the coordinator listens on loopback; set coordinator.host");
-    }
-    weights_.emplace(run_, endpoint);
+    endpoint_ = coordinator.address().endpoint();
+    weights_.emplace(run_);
   });
-  endpoint = world_.broadcast(endpoint);
-  world_.together([&] { shares_.emplace(run_, endpoint); });
+  endpoint_ = world_.broadcast(endpoint_);
+  world_.together([&] { socket_.emplace(run_, endpoint_); });
   ask();
 }
 
 void Feed::ask() {
   Request request;
   *request.mutable_share() = wanted_;
-  shares_->send(request);
+  socket_->send(request);
 }
 
 Share Feed::next(bool more) {
-  const int timeout = config_.coordinator().timeout();
-  for (const Stopwatch waiting; waiting.seconds() < timeout;) {
-    auto reply = shares_->receive(std::chrono::seconds(1));
+  if (std::optional<WeightsHeader> written = weights_ ? weights_->finished() : std::nullopt) {
+    Request request;
+    *request.mutable_weights() = *std::move(written);
+    socket_->send(request);
+  }
+  // The watchdog speaks first if the coordinator has gone. Waits are counted, since a clock runs on in a suspended job.
+  const int timeout = 2 * config_.coordinator().timeout() + 30;
+  for (int waited = 0; waited < timeout; ++waited) {
+    auto reply = socket_->receive(std::chrono::seconds(1));
     if (!reply) continue;
     wanted_.set_step(wanted_.step() + 1);
     if (more) ask();
-    return std::move(*reply->message.mutable_share());
+    owes_weights_ = owes_weights_ || reply->share().wants_weights();
+    return std::move(*reply->mutable_share());
   }
-  throw UserError("the coordinator has not answered for {} s; start it and the run again", timeout);
+  throw UserError("the coordinator has sent no batch for {} s; start the run again", timeout);
 }
 
-void Feed::publish(const Transformer& model, int64_t step) {
-  const Tensor& values = model.parameters().values();
-  auto copy = std::make_unique<Tensor>(transfer_buffer(values.numel(), at::kBFloat16, values.device()).copy_(values));
-  void* bytes = copy->data_ptr();
-  const auto release = [](void* /*bytes*/, void* owner) { delete static_cast<Tensor*>(owner); };
-  zmq::message_t payload(bytes, values.numel() * sizeof(at::BFloat16), release, copy.release());
-  Request request;
-  request.mutable_weights()->set_generation(wanted_.generation());
-  request.mutable_weights()->set_step(step);
-  *request.mutable_weights()->mutable_model() = model.config();
-  weights_->send(request, std::move(payload));
+void Feed::offer_weights(const Transformer& model, int64_t step) {
+  if (!owes_weights_ || weights_->busy()) return;
+  owes_weights_ = false;
+  WeightsHeader header;
+  header.set_generation(wanted_.generation());
+  header.set_step(step);
+  weights_->start(model, std::move(header));
 }
 
 void Feed::finish() {
   if (!world_.leads()) return;
   Request request;
   request.mutable_finish();
-  weights_->send(request);
+  socket_->send(request);
   // The model is saved by now, so a coordinator that has gone is no reason to fail.
-  weights_->receive(std::chrono::seconds(config_.coordinator().timeout()));
+  socket_->receive(std::chrono::seconds(config_.coordinator().timeout()));
 }
 
 }  // namespace gourmet

@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "coordinator/coordinator.h"
-#include "models/transformer/transformer.h"
 #include "sharding/world.h"
+#include "worker/pool_weights.h"
 
 namespace gourmet {
 
@@ -15,10 +15,12 @@ class Feed {
 
   /// Has the plan go on from rank 0's `state`. All ranks call it together.
   void start(const PlanState& state);
+  /// Where the coordinator listens, once started.
+  const std::string& endpoint() const { return endpoint_; }
   /// This rank's share of the next step. With `more`, the one after is asked for at once.
   Share next(bool more);
-  /// Rank 0 sends the weights that `step` steps have made, for the pool.
-  void publish(const Transformer& model, int64_t step);
+  /// Rank 0 gives the pool the weights that `step` steps have made, if the coordinator has asked for some.
+  void offer_weights(const Transformer& model, int64_t step);
   /// Rank 0 lets the coordinator and the pool go.
   void finish();
 
@@ -31,9 +33,11 @@ class Feed {
   RunFolder run_;
   std::optional<Coordinator> hosted_;
   std::jthread hosting_;
-  std::optional<ClientSocket> shares_;
-  /// Apart, so that no request waits behind the weights.
-  std::optional<ClientSocket> weights_;
+  std::string endpoint_;
+  std::optional<ClientSocket> socket_;
+  /// On rank 0.
+  std::optional<PoolWeightsWriter> weights_;
+  bool owes_weights_ = false;
   ShareRequest wanted_;
 };
 

@@ -16,6 +16,13 @@ int64_t cpu_micro_batch_tokens(const ModelConfig& model) {
   return std::max({kCheapBytes / bytes_per_row, int64_t{1024}, 384 * (threads + 1)});
 }
 
+/// docs/scaling.md has the model behind the threshold.
+bool uses_all_reduce(const TrainConfig& config, int ranks) {
+  constexpr int kMostRanksForOwners = 16;
+  if (config.exchange() == TrainConfig::EXCHANGE_AUTO) return ranks > kMostRanksForOwners;
+  return config.exchange() == TrainConfig::EXCHANGE_ALL_REDUCE;
+}
+
 }  // namespace
 
 Learner::Learner(const World& world, const TrainConfig& config, Transformer& model)
@@ -23,8 +30,10 @@ Learner::Learner(const World& world, const TrainConfig& config, Transformer& mod
       config_(config),
       model_(model),
       partition_(model.parameters(), world.size(), config.optimizer() == TrainConfig::OPTIMIZER_MUON),
+      all_reduces_(uses_all_reduce(config, world.size())),
+      buckets_(all_reduces_ ? partition_.joint_buckets() : partition_.buckets()),
       collectives_(Collectives::create_if_needed(world, model.device())),
-      reducer_(model.parameters(), partition_, *collectives_) {
+      reducer_(model.parameters(), buckets_, world.size(), *collectives_) {
   world.together([&] {
     model.parameters().allocate_gradients();
     optimizer_.emplace(config, model.parameters(), partition_.slices(world.rank()));
@@ -43,8 +52,9 @@ void Learner::restore(const Checkpoint& checkpoint) {
   share_weights();
 }
 
-void Learner::fit_micro_batches(int longest_sentence) {
+void Learner::fit_micro_batches(int longest_sentence, int64_t step_tokens) {
   constexpr int64_t kMostGpuTokens = 131072;
+  model_.set_recomputes(config_.recompute());
   world_.together([&] {
     if (config_.has_micro_batch_tokens()) {
       micro_batch_tokens_ = config_.micro_batch_tokens();
@@ -52,14 +62,20 @@ void Learner::fit_micro_batches(int longest_sentence) {
       micro_batch_tokens_ = cpu_micro_batch_tokens(model_.config());
     } else {
       // Sources are about as long as targets; the rest is room for those that are longer.
-      micro_batch_tokens_ = std::min(int64_t{3} * config_.batch_tokens() / world_.size() + 1, kMostGpuTokens);
-      with_enough_memory([&] { try_worst_case(longest_sentence); }, [&] { return halve_micro_batches(); });
+      micro_batch_tokens_ = std::min(3 * step_tokens / world_.size() + 1, kMostGpuTokens);
+      with_enough_memory([&] { try_worst_case(longest_sentence); }, [&] { return save_memory(); });
       release_cached_memory(model_.device());
     }
   });
 }
 
-bool Learner::halve_micro_batches() {
+// Smaller micro-batches cost a GPU little down to some size; below it, a second forward pass costs less.
+bool Learner::save_memory() {
+  constexpr int64_t kFewestEfficientTokens = 4096;
+  if (micro_batch_tokens_ / 2 < kFewestEfficientTokens && !config_.has_recompute() && !model_.recomputes()) {
+    model_.set_recomputes(true);
+    return true;
+  }
   micro_batch_tokens_ /= 2;
   return micro_batch_tokens_ > 0;
 }
@@ -88,35 +104,51 @@ Learner::Work Learner::pack(std::vector<Example> examples) const {
 // Nothing is sent until a GPU has been handed the whole of the last pass, so one rank can start again on its own.
 void Learner::start_gradients(Work work) {
   const Tensor& gradients = model_.parameters().gradients();
-  Tensor losses;
-  const auto add_losses = [&] {
-    if (losses.defined()) sums_.narrow(0, 0, 2).add_(losses.sum(0, false, at::kDouble));
-  };
   const auto attempt = [&] {
-    losses.reset();
+    losses_.reset();
     gradients.zero_();
     sums_ = at::zeros({3}, gradients.options().dtype(at::kDouble));
     for (TranslationBatch& batch : work.micro_batches) {
       add_losses();
       reducer_.expect_backward(/*last=*/&batch == &work.micro_batches.back());
-      losses = batch.losses();
+      losses_ = batch.losses();
     }
   };
   with_enough_memory(attempt, [&] {
-    if (!halve_micro_batches()) return false;
-    log::warn("rank {} ran out of GPU memory; its micro-batches now have {} tokens", world_.rank(),
-              micro_batch_tokens_);
+    if (!save_memory()) return false;
+    log::warn("rank {} ran out of GPU memory; its micro-batches now have {} tokens{}", world_.rank(),
+              micro_batch_tokens_, model_.recomputes() ? ", and are recomputed" : "");
     work = pack(std::move(work.examples));
     return true;
   });
+  if (gradients.is_cpu()) return;
+  passes_done_.emplace(gradients.device().type());
+  passes_done_->record(c10::impl::VirtualGuardImpl(gradients.device().type()).getStream(gradients.device()));
+  reduce_gradients();
+}
+
+void Learner::add_losses() {
+  if (losses_.defined()) sums_.narrow(0, 0, 2).add_(losses_.sum(0, false, at::kDouble));
+  losses_.reset();
+}
+
+void Learner::reduce_gradients() {
   reducer_.finish();
-  with_enough_memory(add_losses);
+  with_enough_memory([&] { add_losses(); });
   with_enough_memory([&] { sums_.narrow(0, 2, 1).copy_(optimizer_->squared_gradient_norm()); });
 }
 
-Learner::Sums Learner::finish_gradients() const {
+void Learner::wait_for_passes() const {
+  if (passes_done_) passes_done_->synchronize();
+}
+
+void Learner::finish_gradients(StepSums& own) {
+  // A GPU has queued it already.
+  if (sums_.is_cpu()) reduce_gradients();
   const std::vector<double> sums = download<double>(sums_);
-  return {sums[0], sums[1], sums[2]};
+  own.loss = sums[0];
+  own.cross_entropy = sums[1];
+  own.squared_gradient_norm = sums[2];
 }
 
 void Learner::update(double learning_rate, double gradient_scale, int64_t update) {
@@ -134,9 +166,23 @@ void Learner::with_average(const std::function<void()>& use) {
 }
 
 void Learner::share_weights() {
-  for (const Bucket& bucket : partition_.buckets())
-    collectives_->broadcast(bucket.of(model_.parameters().values()), bucket.owner);
+  const Tensor& values = model_.parameters().values();
+  if (all_reduces_) zero_all_but_own(values);
+  for (const Bucket& bucket : buckets_) {
+    all_reduces_ ? collectives_->all_reduce(bucket.of(values))
+                 : collectives_->broadcast(bucket.of(values), bucket.owner);
+  }
   collectives_->wait();
+}
+
+void Learner::zero_all_but_own(const Tensor& values) const {
+  int64_t begin = 0;
+  for (const Bucket& bucket : partition_.buckets()) {
+    if (bucket.owner != world_.rank()) continue;
+    values.slice(0, begin, bucket.begin).zero_();
+    begin = bucket.end;
+  }
+  values.slice(0, begin).zero_();
 }
 
 }  // namespace gourmet

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <c10/core/Event.h>
+
 #include "models/objectives/translation.h"
 #include "sharding/checkpoint_folder.h"
 #include "sharding/gradient_reducer.h"
 #include "sharding/optimizer.h"
+#include "worker/step_sums.h"
 
 namespace gourmet {
 
@@ -18,8 +21,9 @@ class Learner {
   void restore(const Checkpoint& checkpoint);
   std::vector<StateSlice> state() const { return optimizer_->state(); }
 
-  /// Picks the micro-batch size, unless the configuration has. On a GPU it tries the worst case.
-  void fit_micro_batches(int longest_sentence);
+  /// Picks the micro-batch size and whether to recompute, unless the configuration has. On a GPU it tries the worst
+  /// case.
+  void fit_micro_batches(int longest_sentence, int64_t step_tokens);
   int64_t micro_batch_tokens() const { return micro_batch_tokens_; }
 
   /// A rank's examples of one step.
@@ -32,34 +36,39 @@ class Learner {
 
   /// Queues the forward and backward passes, in smaller micro-batches if memory runs out.
   void start_gradients(Work work);
-  /// This rank's terms of sums over all ranks.
-  struct Sums {
-    double loss;
-    double cross_entropy;
-    double squared_gradient_norm;
-  };
-  /// Waits until the gradient of the summed loss is with its owners.
-  Sums finish_gradients() const;
+  /// Until this rank's own passes are done.
+  void wait_for_passes() const;
+  /// Waits until the gradient of the summed loss is with its owners, and fills in this rank's losses and norm.
+  void finish_gradients(StepSums& own);
   void update(double learning_rate, double gradient_scale, int64_t update);
 
   /// Calls `use` while the model has its averaged weights, if it keeps any.
   void with_average(const std::function<void()>& use);
 
  private:
+  void add_losses();
+  void reduce_gradients();
   void share_weights();
-  bool halve_micro_batches();
+  void zero_all_but_own(const Tensor& values) const;
+  bool save_memory();
   void try_worst_case(int longest_sentence);
 
   const World& world_;
   const TrainConfig& config_;
   Transformer& model_;
   Partition partition_;
+  bool all_reduces_;
+  /// Those that are exchanged.
+  std::vector<Bucket> buckets_;
   std::unique_ptr<Collectives> collectives_;
   GradientReducer reducer_;
   std::optional<Optimizer> optimizer_;
   int64_t micro_batch_tokens_ = 0;
-  /// The fields of Sums, on the device.
+  /// The loss, the cross-entropy and the squared gradient norm, on the device.
   Tensor sums_;
+  /// Of the last pass, until they are added.
+  Tensor losses_;
+  std::optional<c10::Event> passes_done_;
 };
 
 }  // namespace gourmet

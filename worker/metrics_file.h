@@ -2,9 +2,11 @@
 
 #include <fstream>
 
-#include "common/files.h"
+#include "common/run_folder.h"
 #include "sharding/checkpoint.pb.h"
+#include "worker/event_file.h"
 #include "worker/report.h"
+#include "worker/step_times.h"
 
 namespace gourmet {
 
@@ -17,25 +19,28 @@ struct StepResult {
   double learning_rate = 0;
 };
 
-/// A run's metrics.jsonl.
+/// A run's metrics.jsonl, and the same curves for TensorBoard.
 class MetricsFile {
  public:
-  /// Drops what lies past `kept_bytes`: lines of steps that were lost with a crash, and will be done again.
-  MetricsFile(fs::path path, int64_t kept_bytes);
+  /// Drops what came after the checkpoint: lines of steps that were lost with a crash, and will be done again.
+  MetricsFile(const RunFolder& run, const CheckpointManifest& resumed);
 
   void add_step(int64_t step, const std::string& stage, const StepResult& result, const Totals& totals,
-                int pool_workers);
+                const PoolState& pool, const StepTimes& times);
   void add_validation(int64_t step, const Report& report);
   int64_t bytes() const { return static_cast<int64_t>(fs::file_size(path_)); }
 
-  /// The last whole line for a step, or for a validation; null if there is none.
-  static nlohmann::json last_line(const fs::path& path, bool validation);
+  /// The last `count` whole lines for steps, or for validations, oldest first.
+  static std::vector<nlohmann::json> last_lines(const fs::path& path, bool validation, size_t count);
 
  private:
   void add(const nlohmann::json& line);
 
   fs::path path_;
   std::ofstream file_;
+  EventFile events_;
+  /// At the last line.
+  Totals before_;
 };
 
 }  // namespace gourmet

@@ -1,7 +1,5 @@
 #include "worker/pool_worker.h"
 
-#include <ATen/ops/from_blob.h>
-
 #include <thread>
 
 #include "common/log.h"
@@ -9,6 +7,7 @@
 #include "coordinator/caller.h"
 #include "coordinator/stages.h"
 #include "worker/back_translation.h"
+#include "worker/pool_weights.h"
 
 namespace gourmet {
 namespace {
@@ -33,18 +32,20 @@ class PoolWorker {
     int64_t tokens = 0;
     double seconds = 0;
     while (auto reply = coordinator.call(request_, stages_digest(config_))) {
-      asking().clear_finished();
-      if (!reply->message.has_job()) {
+      asking().clear_job();
+      asking().clear_answers();
+      const Stopwatch working;
+      const Job& job = reply->job();
+      if (!reply->has_job() || (job.has_weights() && !take_weights(job.weights()))) {
         std::this_thread::sleep_for(kIdlePause);
         continue;
       }
-      const Stopwatch working;
-      Job& job = *reply->message.mutable_job();
-      if (job.has_weights()) take_weights(job.weights(), reply->weights);
-      tokens += translator_.value().complete(*job.mutable_examples());
+      std::vector<DealtExample> examples = unpack(job.examples(), corpus_);
+      tokens += translator_.value().complete(examples);
       seconds += working.seconds();
-      job.clear_weights();
-      *asking().mutable_finished() = std::move(job);
+      asking().set_job(job.id());
+      for (const DealtExample& example : examples)
+        append(example.synthetic, corpus_.vocabulary(), *asking().mutable_answers());
     }
     log::info("pool worker: the run has finished; made {} tokens at {:.0f} a second ({})", tokens,
               static_cast<double>(tokens) / std::max(seconds, 1e-9), compute_.describe());
@@ -53,21 +54,26 @@ class PoolWorker {
  private:
   JobRequest& asking() { return *request_.mutable_job(); }
 
-  void take_weights(const WeightsHeader& header, zmq::message_t& weights) {
+  /// False if newer ones have replaced them.
+  bool take_weights(const WeightsHeader& header) {
+    constexpr int kMostMisses = 100;
     if (!model_ || header.generation() != asking().weights_generation()) {
+      asking().clear_weights_generation();
       translator_.reset();
       model_.emplace(header.model(), corpus_.vocabulary(), compute_);
       translator_.emplace(*model_, corpus_);
     }
-    const Tensor& values = model_->parameters().values();
-    if (weights.size() != values.numel() * sizeof(at::BFloat16)) {
-      throw UserError("the trainers' weights do not fit this worker's model; run the same Gourmet version on both");
+    try {
+      read_pool_weights(RunFolder(config_.run()), header, *model_);
+    } catch (const UserError&) {
+      if (++misses_ == kMostMisses) throw;
+      return false;
     }
-    values.copy_(at::from_blob(weights.data(), values.sizes(), at::kBFloat16));
-    model_->parameters().refresh();
+    misses_ = 0;
     translator_->forget_weights();
     asking().set_weights_generation(header.generation());
     asking().set_weights_step(header.step());
+    return true;
   }
 
   const Config& config_;
@@ -76,6 +82,8 @@ class PoolWorker {
   Request request_;
   std::optional<Transformer> model_;
   std::optional<BackTranslator> translator_;
+  /// Weights in a row that could not be read.
+  int misses_ = 0;
 };
 
 }  // namespace

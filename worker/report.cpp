@@ -57,6 +57,8 @@ nlohmann::json to_json(const Report& report) {
     entry["supervised"] = direction.supervised;
     entry["sentences"] = direction.sentences;
     entry["bleu_signature"] = direction.bleu_signature;
+    const auto& [source, translation, reference] = direction.example;
+    entry["example"] = {{"source", source}, {"translation", translation}, {"reference", reference}};
     json["directions"].push_back(std::move(entry));
   }
   return json;

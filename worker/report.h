@@ -26,6 +26,12 @@ struct DirectionScores : Scores {
   bool supervised = false;
   int64_t sentences = 0;
   std::string bleu_signature;
+  /// The first sentence.
+  struct {
+    std::string source;
+    std::string translation;
+    std::string reference;
+  } example;
 };
 
 struct Report {

@@ -5,26 +5,47 @@
 #include "common/random.h"
 
 namespace gourmet {
+namespace {
 
-ShareExamples::ShareExamples(Share& share, const Corpus& corpus, const Transformer& model,
-                             BackTranslator& back_translator, int64_t seed) {
-  std::vector<bool> from_pool;
-  for (const PlannedExample& planned : share.examples()) from_pool.push_back(!planned.synthetic_source().empty());
-  back_translator.complete(*share.mutable_examples());
+/// How many pairs of adjacent pieces have come before.
+int64_t repeats(const Tokens& tokens) {
+  std::vector<std::pair<Token, Token>> pairs;
+  for (size_t i = 1; i < tokens.size(); ++i) pairs.emplace_back(tokens[i - 1], tokens[i]);
+  std::ranges::sort(pairs);
+  return std::ssize(std::ranges::unique(pairs));
+}
 
-  const RandomKey step_key = RandomKey(seed).with("dropout").with(share.step());
-  for (const PlannedExample& planned : share.examples()) {
-    const Direction& direction = corpus.directions(Split::train).at(planned.direction());
-    const auto& synthetic = planned.synthetic_source();
-    Source source{planned.has_synthesis() ? Tokens(synthetic.begin(), synthetic.end())
-                                          : direction.source_tokens(planned.sentence()),
-                  direction.target(), step_key.with(planned.index()).bits()};
-    Example example = make_example(model, std::move(source), direction.target_tokens(planned.sentence()));
-    const int64_t tokens = example.target_rows();
-    counts.set_source_tokens(counts.source_tokens() + example.source_rows());
-    counts.set_target_tokens(counts.target_tokens() + tokens);
-    if (planned.has_synthesis()) counts.set_synthetic_tokens(counts.synthetic_tokens() + tokens);
-    if (from_pool[examples.size()]) counts.set_pool_tokens(counts.pool_tokens() + tokens);
+/// Greedy search can fall into a loop. As a source that does little harm; as a target it teaches more loops.
+bool may_be_target(const Tokens& synthetic, const Tokens& origin) { return repeats(synthetic) <= repeats(origin); }
+
+Example example_of(DealtExample& planned, const Direction& direction, const Transformer& model, uint64_t key) {
+  Tokens source = direction.source_tokens(planned.sentence);
+  Tokens target = direction.target_tokens(planned.sentence);
+  if (planned.is_turned() && may_be_target(planned.synthetic, source)) {
+    return make_example(model, {std::move(target), planned.language, key}, std::move(planned.synthetic));
+  }
+  if (planned.is_synthetic()) source = std::move(planned.synthetic);
+  return make_example(model, {std::move(source), direction.target(), key}, std::move(target));
+}
+
+}  // namespace
+
+ShareExamples::ShareExamples(std::span<DealtExample> share, int64_t step, const Corpus& corpus,
+                             const Transformer& model, Teacher& teacher, int64_t seed) {
+  teacher.complete(share);
+
+  const RandomKey step_key = RandomKey(seed).with("dropout").with(step);
+  for (DealtExample& planned : share) {
+    const Direction& direction = corpus.directions(Split::train)[planned.direction];
+    Example example = example_of(planned, direction, model, step_key.with(planned.index).bits());
+    counts.scored_tokens += static_cast<double>(example.target_rows());
+    counts.source_tokens += static_cast<double>(example.source_rows());
+    // A turned pair counts as it was planned, so that the totals do not depend on who decoded it.
+    const auto tokens = static_cast<double>(planned.is_turned() ? direction.target_length(planned.sentence) + 1
+                                                                : example.target_rows());
+    counts.target_tokens += tokens;
+    if (planned.is_synthetic()) counts.synthetic_tokens += tokens;
+    if (planned.synthetic_length > 0) counts.pool_tokens += tokens;
     examples.push_back(std::move(example));
   }
   std::ranges::stable_sort(examples, {}, [](const Example& example) { return example.source.target_language; });

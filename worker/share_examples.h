@@ -1,22 +1,21 @@
 #pragma once
 
-#include "data/corpus.h"
 #include "models/objectives/translation.h"
-#include "sharding/checkpoint.pb.h"
-#include "worker/back_translation.h"
+#include "worker/step_sums.h"
+#include "worker/teacher.h"
 
 namespace gourmet {
 
 /// A rank's share of a step, ready to train on.
 struct ShareExamples {
-  /// Reads the sentences, and makes the synthetic sources that the pool has not.
-  ShareExamples(Share& share, const Corpus& corpus, const Transformer& model, BackTranslator& back_translator,
-                int64_t seed);
+  /// Reads the sentences, and makes the synthetic ones that the pool has not.
+  ShareExamples(std::span<DealtExample> share, int64_t step, const Corpus& corpus, const Transformer& model,
+                Teacher& teacher, int64_t seed);
 
   /// Sorted by target language.
   std::vector<Example> examples;
   /// The token counts only.
-  Totals counts;
+  StepSums counts;
 };
 
 }  // namespace gourmet

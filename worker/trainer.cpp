@@ -1,20 +1,23 @@
 #include "worker/trainer.h"
 
 #include <cmath>
+#include <future>
 
 #include "common/config.h"
 #include "common/log.h"
 #include "common/progress.h"
-#include "coordinator/dealing.h"
 #include "coordinator/stages.h"
 #include "sharding/checkpointer.h"
 #include "worker/feed.h"
 #include "worker/learner.h"
 #include "worker/metrics_file.h"
+#include "worker/pause.h"
 #include "worker/run_setup.h"
 #include "worker/saved_model.h"
 #include "worker/share_examples.h"
+#include "worker/step_times.h"
 #include "worker/validator.h"
+#include "worker/watchdog.h"
 
 namespace gourmet {
 namespace {
@@ -25,7 +28,8 @@ constexpr int kMostSkippedSteps = 10;
 /// This rank's part of a step.
 struct StepInput {
   Share share;
-  Totals counts;
+  std::vector<DealtExample> examples;
+  StepSums counts;
   std::optional<Learner::Work> work;
 };
 
@@ -33,20 +37,22 @@ class Trainer {
  public:
   explicit Trainer(const World& world) : world_(world) {}
 
-  void run(const fs::path& file, const std::vector<std::string>& overrides) {
+  /// Returns the exit status.
+  int run(const fs::path& file, const std::vector<std::string>& overrides) {
     if (!world_.leads()) log::silence_info();
     open(file, overrides);
     if (!next_position(config(), plan())) {
       log::info("{} has finished its {} steps; append a stage to train on", setup_->run.root(), plan().step());
-      return;
+      return 0;
     }
     build_model();
     connect();
     train();
+    return next_position(config(), plan()) ? kPausedStatus : 0;
   }
 
   /// For the message, if this rank fails.
-  std::string phase() const { return fmt::format("{} at step {}", phase_, plan().step()); }
+  std::string phase() const { return fmt::format("{} at step {}", name_of(clock_.phase()).doing, plan().step()); }
 
  private:
   const Config& config() const { return setup_->config; }
@@ -88,10 +94,13 @@ class Trainer {
       model_->parameters().initialize(config().seed());
       if (config().has_init()) inherit_weights(*model_, find_checkpoint(config().init()));
     });
-    back_translator_.emplace(*model_, setup_->corpus);
+    teacher_.emplace(*model_, setup_->corpus);
     learner_.emplace(world_, config().train(), *model_);
     if (resumed_) learner_->restore(*resumed_);
-    learner_->fit_micro_batches(setup_->corpus.max_length());
+    if (next_position(config(), plan())->stage_step > 1) {
+      if (const auto step = teacher_step(config(), plan())) teacher_->restore(world_, setup_->run, *step);
+    }
+    learner_->fit_micro_batches(setup_->corpus.max_length(), most_batch_tokens(config()));
   }
 
   /// Nothing in an existing run has been changed before this.
@@ -103,7 +112,7 @@ class Trainer {
       if (!world_.leads()) return;
       remove_drafts(run);
       write_file_atomically(run.config(), to_yaml(config()));
-      metrics_.emplace(run.metrics(), state_.metrics_bytes());
+      metrics_.emplace(run, state_);
       log::attach_file(run.log());
     });
     log::info("{} {}: {:.1f}M parameters, {} languages; ranks {}, threads each {} ({})",
@@ -111,6 +120,11 @@ class Trainer {
               static_cast<double>(model_->parameters().count()) / 1e6, model_->vocabulary().languages().size(),
               world_.size(), compute_threads(), compute_.describe());
     feed_->start(plan());
+    clock_.set_step(plan().step());
+    watchdog_ = start_watchdog(world_, config(), feed_->endpoint(), clock_);
+    corpus_check_ = std::async(std::launch::async, [this] { setup_->corpus.verify(world_.rank(), world_.size()); });
+    pause_watch_.emplace(config().job());
+    hosts_ = world_.gather(World::host_name());
   }
 
   void train() {
@@ -119,33 +133,47 @@ class Trainer {
     const Stopwatch clock;
     const auto speed = [&] { return static_cast<double>(totals().target_tokens() - tokens_before) / clock.seconds(); };
     Progress progress("training", last_step(config(), plan()), plan().step());
-    while (const std::optional<StagePosition> position = next_position(config(), plan())) {
+    clock_.take_seconds();
+    since_save_.restart();
+    for (std::optional<StagePosition> position; !pausing_ && (position = next_position(config(), plan()));) {
       const StageConfig& stage = config().stages(position->stage);
-      if (position->stage_step == 1) {
-        state_.clear_best();
-        log::info("stage {}: {} steps", stage.name(), stage.steps());
-      }
+      if (position->stage_step == 1) start_stage(stage);
       const StepResult result = step(*position);
       totals().set_seconds(seconds_before + clock.seconds());
       const bool ends_stage = position->stage_step == stage.steps();
-      if (metrics_ && (ends_stage || plan().step() % config().log().every() == 0)) {
-        metrics_->add_step(plan().step(), stage.name(), result, totals(), pool_workers_);
+      if (ends_stage || plan().step() % config().log().every() == 0) {
+        const StepTimes times = gather_times(world_, clock_.take_seconds(), hosts_);
+        if (metrics_) metrics_->add_step(plan().step(), stage.name(), result, totals(), pool_, times);
       }
       progress.update(plan().step(),
                       fmt::format("step {}  loss {:.3f}  {:.0f} tokens/s", plan().step(), result.loss, speed()));
       validate_and_save(stage, ends_stage);
+    }
+    watchdog_ = {};
+    if (next_position(config(), plan())) {
+      return log::info("saved and paused at step {}; the same command resumes", plan().step());
     }
     feed_->finish();
     log::info("finished at step {} after {}, {:.0f} target tokens a second", plan().step(),
               format_duration(clock.seconds()), speed());
   }
 
+  void start_stage(const StageConfig& stage) {
+    log::info("stage {}: {} steps", stage.name(), stage.steps());
+    state_.clear_best();
+    teacher_->follow_student();
+    if (stage.teacher() == StageConfig::TEACHER_FIXED) learner_->with_average([&] { teacher_->keep_student(); });
+  }
+
   /// For the step that leads to this state of the plan.
-  StepInput fetch(const PlanState& after) { return {feed_->next(next_position(config(), after).has_value())}; }
+  StepInput fetch(const PlanState& after) {
+    StepInput input{feed_->next(next_position(config(), after).has_value())};
+    input.examples = unpack(input.share.examples(), setup_->corpus);
+    return input;
+  }
 
   void pack(StepInput& input) {
-    back_translator_->forget_weights();
-    ShareExamples read(input.share, setup_->corpus, *model_, *back_translator_, config().seed());
+    ShareExamples read(input.examples, input.share.step(), setup_->corpus, *model_, *teacher_, config().seed());
     input.counts = read.counts;
     input.work = learner_->pack(std::move(read.examples));
   }
@@ -157,47 +185,49 @@ class Trainer {
     if (!position || compute_.device.is_cpu()) return;
     advance(after, *position);
     ahead_ = fetch(after);
-    if (std::ranges::none_of(ahead_->share.examples(), awaits_synthesis)) pack(*ahead_);
+    if (std::ranges::none_of(ahead_->examples, &DealtExample::awaits_synthesis)) pack(*ahead_);
   }
 
   StepResult step(StagePosition position) {
-    phase_ = "getting its batch";
     advance(*state_.mutable_plan(), position);
+    clock_.enter(Phase::batch);
+    clock_.set_step(plan().step());
+    if (corpus_check_.valid() && corpus_check_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+      corpus_check_.get();
     StepInput input = ahead_ ? *std::exchange(ahead_, std::nullopt) : fetch(plan());
     if (world_.leads()) *state_.mutable_plan() = input.share.plan_after();
-    if (input.share.wants_weights()) feed_->publish(*model_, plan().step() - 1);
-    pool_workers_ = input.share.pool_workers();
+    feed_->offer_weights(teacher_->model(), teacher_step(config(), plan()).value_or(plan().step() - 1));
+    pool_ = input.share.pool();
+    if (std::ranges::any_of(input.examples, &DealtExample::awaits_synthesis) && !input.work)
+      clock_.enter(Phase::decoding);
     if (!input.work) pack(input);
 
-    phase_ = "computing gradients";
+    clock_.enter(Phase::gradients);
     const double operations_before = matrix_operations();
     learner_->start_gradients(*std::move(input.work));
     work_ahead();
-    const Learner::Sums own = learner_->finish_gradients();
-    const Totals& counts = input.counts;
-    const auto real = [](int64_t count) { return static_cast<double>(count); };
-    std::array sums{own.loss,
-                    own.cross_entropy,
-                    own.squared_gradient_norm,
-                    real(counts.target_tokens()),
-                    real(counts.source_tokens()),
-                    real(counts.synthetic_tokens()),
-                    real(counts.pool_tokens()),
-                    matrix_operations() - operations_before,
-                    real(checkpointer_->busy() ? 1 : 0)};
-    world_.sum(sums);
-    const auto [loss, cross_entropy, squared_norm, tokens, source_tokens, synthetic_tokens, pool_tokens, flops,
-                writing] = sums;
-    totals().set_target_tokens(totals().target_tokens() + std::llround(tokens));
-    totals().set_source_tokens(totals().source_tokens() + std::llround(source_tokens));
-    totals().set_synthetic_tokens(totals().synthetic_tokens() + std::llround(synthetic_tokens));
-    totals().set_pool_tokens(totals().pool_tokens() + std::llround(pool_tokens));
-    totals().set_flops(totals().flops() + flops);
-    if (writing == 0) checkpointer_->commit();
+    learner_->wait_for_passes();
 
-    phase_ = "updating the weights";
-    const StepResult result{loss / tokens, cross_entropy / tokens, std::sqrt(squared_norm) / tokens,
-                            learning_rate(config(), position)};
+    clock_.enter(Phase::exchange);
+    StepSums& sums = input.counts;
+    learner_->finish_gradients(sums);
+    sums.flops = matrix_operations() - operations_before;
+    sums.writing = checkpointer_->busy();
+    sums.save_due = config().checkpoint().minutes() > 0 && since_save_.seconds() > 60 * config().checkpoint().minutes();
+    sums.pausing = pause_watch_->wants_pause();
+    sums.sum_over(world_);
+    sums.add_to(totals());
+    pausing_ = sums.pausing > 0;
+    save_due_ = sums.save_due > 0;
+    if (sums.writing == 0) checkpointer_->commit();
+    return update(sums, learning_rate(config(), position));
+  }
+
+  StepResult update(const StepSums& sums, double rate) {
+    clock_.enter(Phase::update);
+    const double tokens = sums.scored_tokens;
+    const StepResult result{sums.loss / tokens, sums.cross_entropy / tokens,
+                            std::sqrt(sums.squared_gradient_norm) / tokens, rate};
     if (std::isfinite(result.loss + result.gradient_norm)) {
       const double limit = config().train().clip_norm();
       const double clipping = limit > 0 && result.gradient_norm > limit ? limit / result.gradient_norm : 1;
@@ -230,7 +260,7 @@ class Trainer {
     const int64_t step = plan().step();
     bool stops_early = false;
     if (validator_->enabled() && (ends_stage || step % config().validation().every() == 0)) {
-      phase_ = "validating";
+      clock_.enter(Phase::validation);
       learner_->with_average([&] {
         const Report report = validator_->validate(step, learner_->micro_batch_tokens(), *state_.mutable_best());
         if (metrics_) metrics_->add_validation(step, report);
@@ -243,23 +273,33 @@ class Trainer {
       ahead_.reset();
     }
     state_.set_ends_stage(ends_stage || stops_early);
-    if (state_.ends_stage() || state_.best().step() == step || step % config().checkpoint().every() == 0) save();
-    if (stops_early && next_position(config(), plan())) feed_->start(plan());
+    if (state_.ends_stage() || pausing_ || save_due_ || state_.best().step() == step ||
+        step % config().checkpoint().every() == 0)
+      save();
+    if (stops_early && !pausing_ && next_position(config(), plan())) feed_->start(plan());
   }
 
   void save() {
-    phase_ = "saving";
+    clock_.enter(Phase::checkpoint);
+    // No checkpoint may have learnt from a damaged corpus.
+    world_.together([&] {
+      if (corpus_check_.valid()) corpus_check_.get();
+    });
     // Weights whose last loss was not finite may be past saving, and must not push out a good checkpoint.
     const bool last = !next_position(config(), plan());
-    if (totals().skipped_in_a_row() > 0 && !last) return;
+    if (totals().skipped_in_a_row() > 0 && !last) {
+      pausing_ = false;
+      return;
+    }
     if (totals().skipped_in_a_row() > 1 || !std::isfinite(model_->parameters().values().sum(at::kFloat).item<float>()))
       stop_diverged();
     if (metrics_) state_.set_metrics_bytes(metrics_->bytes());
-    last ? checkpointer_->save_now(state_) : checkpointer_->start(state_);
+    last || pausing_ ? checkpointer_->save_now(state_) : checkpointer_->start(state_);
+    since_save_.restart();
   }
 
   const World& world_;
-  const char* phase_ = "starting";
+  PhaseClock clock_;
   std::optional<RunSetup> setup_;
   std::optional<FileLock> lock_;
   std::optional<Checkpoint> resumed_;
@@ -268,13 +308,22 @@ class Trainer {
   Compute compute_;
   std::optional<Transformer> model_;
   std::optional<Learner> learner_;
-  std::optional<BackTranslator> back_translator_;
+  std::optional<Teacher> teacher_;
   std::optional<StepInput> ahead_;
   std::optional<Validator> validator_;
   std::optional<Feed> feed_;
   std::optional<Checkpointer> checkpointer_;
   std::optional<MetricsFile> metrics_;
-  int pool_workers_ = 0;
+  std::future<void> corpus_check_;
+  std::optional<PauseWatch> pause_watch_;
+  Stopwatch since_save_;
+  /// What the ranks agreed on in the last step.
+  bool pausing_ = false;
+  bool save_due_ = false;
+  /// On rank 0.
+  PoolState pool_;
+  std::vector<std::string> hosts_;
+  std::jthread watchdog_;
 };
 
 }  // namespace

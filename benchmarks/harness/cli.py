@@ -8,6 +8,7 @@ import shutil
 import signal
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from harness import report
@@ -44,6 +45,42 @@ def _path(text: str) -> Path:
     return Path(text).resolve()
 
 
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    """Those that benchmarks/reproduce has too."""
+    cores = len(os.sched_getaffinity(0))
+    option = partial(_add_option, parser)
+    option("--data", _path, ROOT.parent / "shared/data", "folder of the data sets")
+    option("--cache", _path, ROOT / "build/benchmarks", "folder for prepared data and results")
+    option("--gourmet", _path, ROOT / "build/bin/gourmet", "the program to measure")
+    option("--cores", _count, cores, "cores that each side uses")
+    option("--ranks", _count, cores, "Gourmet's ranks, which share the cores as threads")
+    parser.add_argument(
+        "--refresh", action="store_true", help="make Gourmet's cached corpora and models again"
+    )
+
+
+def options_from(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> Options:
+    """Also acts on --refresh, and has SIGTERM stop the running side too."""
+    names = {field.name for field in dataclasses.fields(Options)}
+    options = Options(**{name: value for name, value in vars(flags).items() if name in names})
+    if options.cores % min(options.ranks, options.cores):
+        parser.error(f"--ranks must divide the {options.cores} cores")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if flags.refresh:
+        shutil.rmtree(options.gourmet_cache, ignore_errors=True)
+    return options
+
+
+def _add_option(
+    parser: argparse.ArgumentParser,
+    flag: str,
+    kind: Callable[[str], object],
+    default: object,
+    text: str,
+) -> None:
+    parser.add_argument(flag, type=kind, default=default, help=f"{text} (%(default)s)")
+
+
 def _parser() -> argparse.ArgumentParser:
     listing = [f"  {name:16} {measure.__doc__}" for name, measure in MEASURES.items()]
     parser = argparse.ArgumentParser(
@@ -52,31 +89,23 @@ def _parser() -> argparse.ArgumentParser:
         epilog="measures:\n" + "\n".join(listing),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-
-    def option(flag: str, kind: Callable[[str], object], default: object, text: str) -> None:
-        parser.add_argument(flag, type=kind, default=default, help=f"{text} (%(default)s)")
-
+    option = partial(_add_option, parser)
     parser.add_argument(
         "measures",
         nargs="*",
         type=_measures,
         metavar="MEASURE",
-        help="a name below, `targets` (the default: all but wide-*) or `wide`",
+        help="a name below, `wide`, `scale` or `targets` (the default: all the others)",
     )
-    cores = len(os.sched_getaffinity(0))
-    option("--data", _path, ROOT.parent / "shared/data", "folder of the data sets")
-    option("--cache", _path, ROOT / "build/benchmarks", "folder for prepared data and results")
-    option("--gourmet", _path, ROOT / "build/bin/gourmet", "the program to measure")
+    add_common_options(parser)
     option("--peers", _peers, ",".join(_PEERS), "peers to run, or `none`")
-    option("--rounds", _count, 1, "runs of each side; the table shows medians")
-    option("--cores", _count, cores, "cores that each side uses")
-    option("--ranks", _count, cores, "Gourmet's ranks, which share the cores as threads")
-    option("--base-tokens", _count, 13_000, "target tokens in a step of `base`")
-    option("--bleu-steps", _count, 740, "Gourmet's steps in time-to-bleu")
+    option("--rounds", _count, Options.rounds, "runs of each side; the table shows medians")
+    option("--base-tokens", _count, Options.base_tokens, "target tokens in a step of `base`")
+    option("--bleu-steps", _count, Options.bleu_steps, "Gourmet's steps in time-to-bleu")
     parser.add_argument(
         "--pool-precision",
         choices=("int8", "fp32"),
-        default="int8",
+        default=Options.pool_precision,
         help="Gourmet's precision in `pool` (%(default)s)",
     )
     parser.add_argument(
@@ -89,9 +118,6 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="let Eole use torch.compile, which starts slowly",
     )
-    parser.add_argument(
-        "--refresh", action="store_true", help="make Gourmet's cached corpora and models again"
-    )
     parser.add_argument("--json", type=_path, help="file for the results (CACHE/results/TIME.json)")
     return parser
 
@@ -100,15 +126,10 @@ def main() -> int:
     """Returns 1 if one of Gourmet's own sides could not run. A missed target is no failure."""
     parser = _parser()
     flags = parser.parse_args()
-    options = Options(**{f.name: getattr(flags, f.name) for f in dataclasses.fields(Options)})
-    if options.cores % min(options.ranks, options.cores):
-        parser.error(f"--ranks must divide the {options.cores} cores")
+    options = options_from(parser, flags)
     names = dict.fromkeys(name for group in flags.measures or [GROUPS["targets"]] for name in group)
     started = datetime.now(UTC)
     results = flags.json or options.cache / "results" / f"{started:%Y%m%d-%H%M%S}.json"
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop the running side, too.
-    if flags.refresh:
-        shutil.rmtree(options.gourmet_cache, ignore_errors=True)
     empty_folder(options.scratch)
 
     try:

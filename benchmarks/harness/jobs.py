@@ -12,6 +12,10 @@ class Corpus:
     name: str
     pieces: int
 
+    @property
+    def key(self) -> str:
+        return f"{self.name}-{self.pieces}"
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -24,6 +28,7 @@ class Shape:
 
 MULTI30K = Corpus("multi30k-zero", 4_000)
 MINI100 = Corpus("mini100", 64_000)
+MINI100_SMALL = Corpus("mini100", 16_000)  # For models that a CPU can train.
 BIBLE = Corpus("bible", 16_000)
 BRETON = Corpus("br-fr", 1_000)
 

@@ -19,6 +19,7 @@ class PeakMemory:
 
     def __init__(self, roots: Iterable[int]) -> None:
         self.bytes = 0
+        self.private_bytes = 0  # Of the largest process, without mapped files.
         self._roots = list(roots)
         self._processes: list[int] = []
         self._listed_at = -_TREE_REFRESH_SECONDS
@@ -30,7 +31,9 @@ class PeakMemory:
             if processes != self._processes:
                 self._resident = 0  # Other processes share other pages: the sums do not compare.
             self._processes, self._listed_at = processes, time.monotonic()
-        resident = sum(map(_resident_bytes, self._processes))
+        sizes = [_resident_and_shared_bytes(pid) for pid in self._processes]
+        self.private_bytes = max([self.private_bytes, *(size - shared for size, shared in sizes)])
+        resident = sum(size for size, _ in sizes)
         if resident > self._resident * _GROWTH_WORTH_A_LOOK:
             self._resident = resident
             self.bytes = max(self.bytes, sum(map(_proportional_bytes, self._processes)))
@@ -51,9 +54,9 @@ def _tree(pid: int) -> list[int]:
     return found
 
 
-def _resident_bytes(pid: int) -> int:
-    words = _words(Path(f"/proc/{pid}/statm"))
-    return int(words[1]) * resource.getpagesize() if words else 0
+def _resident_and_shared_bytes(pid: int) -> tuple[int, int]:
+    _, resident, shared, *_ = _words(Path(f"/proc/{pid}/statm")) or ["0"] * 3
+    return int(resident) * resource.getpagesize(), int(shared) * resource.getpagesize()
 
 
 def _proportional_bytes(pid: int) -> int:

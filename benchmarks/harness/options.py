@@ -16,15 +16,16 @@ class Options:
     data: Path
     cache: Path
     gourmet: Path
-    peers: tuple[str, ...]
-    rounds: int
     cores: int
     ranks: int
-    base_tokens: int
-    bleu_steps: int
-    estimate_fairseq: bool
-    pool_precision: str
-    compile_eole: bool
+    # Only benchmarks/run sets the rest.
+    peers: tuple[str, ...] = ()
+    rounds: int = 1
+    base_tokens: int = 13_000
+    bleu_steps: int = 740
+    estimate_fairseq: bool = False
+    pool_precision: str = "int8"
+    compile_eole: bool = False
 
     @property
     def gourmet_cache(self) -> Path:

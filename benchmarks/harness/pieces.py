@@ -24,7 +24,7 @@ _MIXTURE_PAIRS = 100_000
 def derived(options: Options, corpus: Corpus, name: str, build: Callable[[Path], object]) -> Path:
     """A cached folder that is built again when the corpus's vocabulary changes."""
     key = hashlib.sha256(gourmet.vocabulary(options, corpus).read_bytes()).hexdigest()
-    return cached(options.cache / corpus.name / name, build, key)
+    return cached(options.cache / corpus.key / name, build, key)
 
 
 def words(corpus: Corpus) -> list[str]:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -38,6 +38,7 @@ class Line(NamedTuple):
 class Outcome:
     seconds: float = 0
     memory: int = 0
+    private_memory: int = 0
     stdout: list[Line] = field(default_factory=list)
     stderr: list[Line] = field(default_factory=list)
 
@@ -79,6 +80,7 @@ def run(*commands: Command, on_poll: Callable[[float], None] = lambda _: None) -
                 processes[codes.index(None)].wait(_POLL_SECONDS)
             on_poll(time.perf_counter() - start)
         outcome.seconds, outcome.memory = time.perf_counter() - start, memory.bytes
+        outcome.private_memory = memory.private_bytes
     for reader in readers:
         reader.join(_SECONDS_TO_STOP)
     for command, code in zip(commands, codes, strict=True):
@@ -89,6 +91,14 @@ def run(*commands: Command, on_poll: Callable[[float], None] = lambda _: None) -
                 + "\n".join(line.text for line in last)
             )
     return outcome
+
+
+@contextlib.contextmanager
+def started(command: Command) -> Iterator[None]:
+    """Keeps a quiet program running in the background: nothing reads its output."""
+    with contextlib.ExitStack() as stack:
+        _start(command, stack)
+        yield
 
 
 def _start(command: Command, stack: contextlib.ExitStack) -> subprocess.Popen[bytes]:

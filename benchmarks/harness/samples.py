@@ -15,6 +15,7 @@ class Figure(StrEnum):
     RATE = "target_tokens_per_second"
     SECONDS = "seconds"
     START_UP = "start_up_seconds"
+    STEP_SECONDS = "step_seconds"
     MEMORY = "peak_bytes"
     FLOPS = "flops_per_core_second"
     BLEU = "bleu"
@@ -57,6 +58,7 @@ def training_sample(job: Training, outcome: Outcome, steps: Sequence[Step]) -> S
     sample = command_sample(outcome)
     sample.figures |= {
         Figure.RATE: tokens / seconds,
+        Figure.STEP_SECONDS: seconds / job.timed_steps,
         Figure.FLOPS: (last.flops - first.flops) / seconds / job.cores,
         Figure.START_UP: steps[0].seconds - fastest_step,
     }

@@ -2,12 +2,19 @@
 
 #include <CLI/CLI.hpp>
 
+namespace gourmet {
+struct PrepareOptions;
+}
+
 /// Each function adds one sub-command of `gourmet`, with its options and what it does.
 namespace gourmet::commands {
 
-void add_prepare(CLI::App& app);
+/// `run` prepares, alone or on several ranks.
+void add_prepare(CLI::App& app, const std::function<void(const PrepareOptions&)>& run);
 void add_train(CLI::App& app);
+void add_submit(CLI::App& app);
 void add_status(CLI::App& app);
+void add_report(CLI::App& app);
 /// Returns the command, whose `average` is added apart.
 CLI::App& add_checkpoint(CLI::App& app);
 void add_score(CLI::App& app);
@@ -23,6 +30,8 @@ struct HandedOn {
   CLI::App& add_to(CLI::App& app) const { return *app.add_subcommand(name, summary); }
 };
 
+/// Handed on only among several ranks.
+inline constexpr HandedOn kPrepare{"prepare", "Turn parallel text into a corpus", "gourmet-prepare"};
 inline constexpr HandedOn kTranslate{"translate", "Translate standard input, line by line", "gourmet-model"};
 inline constexpr HandedOn kEvaluate{"evaluate", "Score a model on every direction of a corpus", "gourmet-model"};
 inline constexpr HandedOn kAverage{"average", "Write the mean of the last stage's newest checkpoints as a model",

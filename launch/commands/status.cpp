@@ -1,56 +1,43 @@
-#include <nlohmann/json.hpp>
+#include <unistd.h>
 
-#include "common/config.h"
-#include "common/progress.h"
-#include "coordinator/stages.h"
+#include <thread>
+
 #include "launch/commands/commands.h"
-#include "sharding/checkpoint_folder.h"
-#include "worker/metrics_file.h"
+#include "launch/run_status.h"
 
 namespace gourmet::commands {
 namespace {
 
-void show_status(const RunFolder& run) {
-  if (!fs::exists(run.config()))
-    throw UserError("no run has started in {}; give the folder that 'run' names", run.root());
-  const Config config = load_config(run.config());
-  const std::vector<fs::path> checkpoints = list_checkpoints(run);
-  const PlanState saved = checkpoints.empty() ? PlanState() : Checkpoint::open(checkpoints.front()).manifest.plan();
-  const bool running = FileLock::taken(run.trainer_lock());
-  fmt::print("state       {}\n", running                        ? "running"
-                                 : next_position(config, saved) ? "stopped; the same command resumes it"
-                                                                : "finished");
+struct Arguments {
+  std::string run;
+  bool watch = false;
+  bool json = false;
+};
 
-  if (const nlohmann::json line = MetricsFile::last_line(run.metrics(), false); !line.is_null()) {
-    const int64_t step = line["step"];
-    const int64_t steps = last_step(config, saved);
-    const double seconds = line["seconds"];
-    const double synthetic = line["synthetic_tokens"];
-    fmt::print("step        {} of {}, in stage {}\n", step, steps, line["stage"].get<std::string>());
-    fmt::print("loss        {:.3f}\n", line["loss"].is_number() ? line["loss"].get<double>() : NAN);
-    fmt::print("speed       {:.0f} target tokens a second\n", line["target_tokens"].get<double>() / seconds);
-    const double left = seconds / static_cast<double>(step) * static_cast<double>(steps - step);
-    fmt::print("time        {}{}\n", format_duration(seconds),
-               left > 0 ? ", and about " + format_duration(left) + " to go" : "");
-    if (synthetic > 0) {
-      fmt::print("pool        {} workers; it made {:.0f}% of the synthetic data\n", line["pool_workers"].get<int>(),
-                 100 * line["pool_tokens"].get<double>() / synthetic);
+void show_status(const Arguments& arguments) {
+  constexpr std::chrono::seconds kBetweenLooks{2};
+  for (;; std::this_thread::sleep_for(kBetweenLooks)) {
+    const nlohmann::json status = run_status(RunFolder(arguments.run));
+    if (arguments.json) {
+      fmt::print("{}\n", status.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    } else {
+      if (arguments.watch) fmt::print("{}", isatty(STDOUT_FILENO) != 0 ? "\033[H\033[J" : "\n");
+      for (const auto& [label, text] : status_lines(status)) fmt::print("{:<12}{}\n", label, text);
     }
+    std::fflush(stdout);
+    if (!arguments.watch || status["state"] == "finished") return;
   }
-  if (const nlohmann::json line = MetricsFile::last_line(run.metrics(), true); !line.is_null()) {
-    fmt::print("validation  BLEU {:.2f}, {:.1f}% on target, at step {}\n", line["validation"]["bleu"].get<double>(),
-               line["validation"]["on_target"].get<double>(), line["step"].get<int64_t>());
-  }
-  fmt::print("checkpoint  {}\n", checkpoints.empty() ? "none yet" : checkpoints.front().string());
 }
 
 }  // namespace
 
 void add_status(CLI::App& app) {
-  const auto run = std::make_shared<std::string>();
+  const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("status", "Show where a run stands");
-  command.add_option("RUN", *run, "A run folder")->required();
-  command.callback([run] { show_status(RunFolder(*run)); });
+  command.add_option("RUN", arguments->run, "A run folder")->required();
+  command.add_flag("--watch", arguments->watch, "Again every two seconds, until the run has finished");
+  command.add_flag("--json", arguments->json, "Print a line of JSON");
+  command.callback([arguments] { show_status(*arguments); });
 }
 
 }  // namespace gourmet::commands

@@ -36,7 +36,8 @@ void translate(const Arguments& arguments) {
                             {.search = arguments.model.search, .max_length = arguments.max_length});
 
   std::optional<TextTranslator> to_pivot;
-  if (const std::string& pivot = arguments.model.pivot; !pivot.empty() && pivot != arguments.from && pivot != arguments.to) {
+  if (const std::string& pivot = arguments.model.pivot;
+      !pivot.empty() && pivot != arguments.from && pivot != arguments.to) {
     const SearchOptions search{arguments.model.search.width, arguments.model.search.length_penalty};
     to_pivot.emplace(*model, model->vocabulary().language(pivot), TranslateOptions{search});
   }

@@ -1,3 +1,4 @@
+#include "common/heap.h"
 #include "common/log.h"
 #include "coordinator/coordinator.h"
 #include "launch/command_line.h"
@@ -6,6 +7,7 @@
 
 int main(int argc, char** argv) {
   using namespace gourmet;
+  keep_freed_memory();
   CLI::App app("A run's coordinator as a process of its own. Start it before the ranks.", "gourmet-coordinator");
   RunArguments arguments;
   arguments.add_to(app);

@@ -1,11 +1,13 @@
 #include "launch/command_line.h"
 #include "launch/run_arguments.h"
+#include "worker/pause.h"
 #include "worker/pool_worker.h"
 #include "worker/run_setup.h"
 #include "worker/trainer.h"
 
 int main(int argc, char** argv) {
   using namespace gourmet;
+  listen_for_pause_signal();
   CLI::App app("One trainer rank, under mpirun: starts the run or resumes it.", "gourmet-worker");
   RunArguments arguments;
   arguments.add_to(app);

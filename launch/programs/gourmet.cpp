@@ -4,6 +4,7 @@
 
 #include "common/errors.h"
 #include "common/process.h"
+#include "data/prepare.h"
 #include "launch/command_line.h"
 #include "launch/commands/commands.h"
 
@@ -21,9 +22,15 @@ int main(int argc, char** argv) {
       throw UserError("cannot start {}: {}; keep Gourmet's programs in one folder", program, std::strerror(errno));
     });
   };
-  add_prepare(app);
+  if (is_one_of_several_ranks()) {
+    hand_on(app, kPrepare);
+  } else {
+    add_prepare(app, [](const PrepareOptions& options) { fmt::print("{}", format_report(prepare(options))); });
+  }
   add_train(app);
+  add_submit(app);
   add_status(app);
+  add_report(app);
   hand_on(add_checkpoint(app), kAverage);
   hand_on(app, kTranslate);
   hand_on(app, kEvaluate);

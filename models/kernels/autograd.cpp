@@ -46,6 +46,39 @@ void record(const Tensors& inputs, const Tensors& outputs, std::vector<const Par
   torch::autograd::set_history(outputs, node);
 }
 
+Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(const Tensors&)>& function) {
+  const auto detached = [](Tensors tensors) {
+    for (Tensor& tensor : tensors) {
+      if (tensor.defined()) tensor = tensor.detach();
+    }
+    return tensors;
+  };
+  Tensors outputs;
+  {
+    const at::NoGradGuard no_gradients;
+    outputs = detached(function(inputs));
+  }
+  record(inputs, outputs, {}, [leaves = detached(inputs), function](const Tensors& d) {
+    const at::AutoGradMode gradients(true);
+    for (const Tensor& leaf : leaves) {
+      if (leaf.defined()) leaf.set_requires_grad(true);
+    }
+    const Tensors again = function(leaves);
+    Tensors used;
+    Tensors d_used;
+    for (size_t i = 0; i < again.size(); ++i) {
+      if (!d[i].defined()) continue;
+      used.push_back(again[i]);
+      d_used.push_back(d[i]);
+    }
+    backpropagate(used, d_used);
+    Tensors d_inputs;
+    for (const Tensor& leaf : leaves) d_inputs.push_back(leaf.defined() ? leaf.grad() : Tensor());
+    return d_inputs;
+  });
+  return outputs;
+}
+
 void backpropagate(const Tensors& outputs, const Tensors& gradients) {
   // On this thread even for a GPU: gradient hooks call MPI and NCCL.
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);

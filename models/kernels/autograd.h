@@ -16,6 +16,10 @@ using BackwardPass = std::function<Tensors(const Tensors& gradients)>;
 void record(const Tensors& inputs, const Tensors& outputs, std::vector<const Parameter*> parameters,
             BackwardPass backward);
 
+/// Returns `function(inputs)`, but keeps only the inputs: the backward pass calls it again, and differentiates that.
+/// Tensors may be undefined. Any other tensor that it reads and that needs a gradient must be a leaf.
+Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(const Tensors&)>& function);
+
 /// Runs the backward pass from tensors whose gradients are known.
 void backpropagate(const Tensors& outputs, const Tensors& gradients);
 

@@ -78,7 +78,8 @@ Tensor multiply(const Tensor& a, const Tensor& b) {
 
 Tensor project_on_gpu(const Tensor& x, const Tensor& weights, const Tensor& bias, bool rectify) {
   Tensor out = at::empty({x.size(0), weights.size(0)}, x.options());
-  TORCH_INTERNAL_ASSERT(started_on_gpu({out, x, weights.t(), 0, 1, bias.data_ptr(), rectify}));
+  TORCH_INTERNAL_ASSERT(x.is_cuda());
+  started_on_gpu({out, x, weights.t(), 0, 1, bias.data_ptr(), rectify});
   return out;
 }
 

@@ -93,6 +93,7 @@ class TranslationBatch::Packed : private DecoderContext {
     TORCH_INTERNAL_ASSERT(mode == Mode::inference || languages_of(rows_.segments).size() == rows_.segments.size());
     staging_.depend_on(model.parameters().identity());
     staging_.depend_on(std::bit_cast<int64_t>(smoothing));
+    staging_.depend_on(model.recomputes());
     staging_.seal();
   }
 
@@ -106,10 +107,14 @@ class TranslationBatch::Packed : private DecoderContext {
     const at::AutoGradMode gradients(mode_ == Mode::training);
     const auto forget = c10::make_scope_exit([&] { encoded_.reset(); });
     model_.parameters().forget_uses();
-    encoded_ = model_.encode(sources_, mode_);
+    const Tensor encoded = model_.encode(sources_, mode_);
+    // Each recomputed decoder layer has a backward pass of its own, which must not go on into the encoder.
+    const bool apart = mode_ == Mode::training && model_.recomputes();
+    encoded_ = apart ? encoded.detach().set_requires_grad(true) : encoded;
     const Tensor states = model_.decode(input_, rows_, *this, mode_);
     const TokenLosses result = cross_entropy_(states.detach(), smoothing_, mode_);
     if (mode_ == Mode::training) backpropagate({states}, {result.d_states});
+    if (apart) backpropagate({encoded}, {encoded_.grad()});
     return result.losses;
   }
 

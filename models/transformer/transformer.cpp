@@ -1,6 +1,7 @@
 #include "models/transformer/transformer.h"
 
 #include "common/random.h"
+#include "models/kernels/autograd.h"
 
 namespace gourmet {
 namespace {
@@ -36,11 +37,14 @@ class ResidualStream {
     });
   }
 
-  void end_layer(const Layer& layer) {
-    const FeedForward& block = layer.feed_forward;
-    apply(block.norm, block.contract.bias, [&](const Tensor& x) {
-      return feed_forward(x, block.expand, *block.contract.weight, dropout(config_.activation_dropout()), rows_);
-    });
+  /// `attend(stream)` applies the layer's attention. With `recompute`, the backward pass calls a copy of it again.
+  template <class Attend>
+  void apply_layer(const Layer& layer, bool recompute, const Attend& attend) {
+    const auto sublayers = [&layer, attend](ResidualStream& stream) {
+      attend(stream);
+      stream.apply_feed_forward(layer.feed_forward);
+    };
+    recompute&& mode_ == Mode::training ? apply_without_keeping(sublayers) : sublayers(*this);
     if (!config_.dlcl()) return;
     history_.push_back(pre_norm_ ? normalize(layer.mix.norm) : residual_);
     residual_ = weighted_sum(history_, *layer.mix.weights);
@@ -50,6 +54,30 @@ class ResidualStream {
   Tensor finish(const Stack& stack) { return pre_norm_ ? normalize(stack.final_norm) : residual_; }
 
  private:
+  void apply_feed_forward(const FeedForward& block) {
+    apply(block.norm, block.contract.bias, [&](const Tensor& x) {
+      return feed_forward(x, block.expand, *block.contract.weight, dropout(config_.activation_dropout()), rows_);
+    });
+  }
+
+  /// Both calls start from this stream's state, and so draw the same masks.
+  void apply_without_keeping(const std::function<void(ResidualStream&)>& sublayers) {
+    ResidualStream before(config_, rows_, mode_);
+    before.sites_ = sites_;
+    before.waiting_ = {{}, waiting_.bias, waiting_.dropout};
+    const auto after = std::make_shared<std::optional<ResidualStream>>();
+    const Tensors outputs = with_recomputation({residual_, waiting_.value}, [=](const Tensors& inputs) {
+      ResidualStream& stream = after->emplace(before);
+      stream.residual_ = inputs[0];
+      stream.waiting_.value = inputs[1];
+      sublayers(stream);
+      return Tensors{std::exchange(stream.residual_, {}), std::exchange(stream.waiting_.value, {})};
+    });
+    sites_ = (*after)->sites_;
+    residual_ = outputs[0];
+    waiting_ = {outputs[1], (*after)->waiting_.bias, (*after)->waiting_.dropout};
+  }
+
   Tensor normalize(const Norm& norm) {
     NormedSum result = add_norm(residual_, std::exchange(waiting_, {}), norm, rows_);
     residual_ = std::move(result.sum);
@@ -114,11 +142,11 @@ Tensor Transformer::encode(const PackedSources& sources, Mode mode) const {
   ResidualStream stream(config_, rows, mode);
   stream.start(sources.input, layers_.encoder, sinusoids_);
   for (const Layer& layer : layers_.encoder.layers) {
-    const SelfAttention& self = layer.self_attention;
-    stream.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
-      return self_attention(linear(x, self.projections, rows), sources.pattern, dropout);
+    stream.apply_layer(layer, recomputes_, [&self = layer.self_attention, &sources](ResidualStream& inner) {
+      inner.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
+        return self_attention(linear(x, self.projections, sources.rows), sources.pattern, dropout);
+      });
     });
-    stream.end_layer(layer);
   }
   const Tensor encoded = stream.finish(layers_.encoder);
   return config_.language_map() ? language_map(encoded, *layers_.language_maps, sources.by_language) : encoded;
@@ -137,18 +165,19 @@ Tensor Transformer::decode(const TokenInput& previous_tokens, const Rows& rows, 
   stream.start(previous_tokens, layers_.decoder, sinusoids_);
   for (int i = 0; i < config_.decoder_layers(); ++i) {
     const Layer& layer = layers_.decoder.layers[i];
-    if (!merged) {
-      const SelfAttention& self = layer.self_attention;
-      stream.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
-        return context.attend_to_history(i, linear(x, self.projections, rows), dropout);
+    stream.apply_layer(layer, recomputes_, [&layer, &rows, &context, i, merged](ResidualStream& inner) {
+      if (!merged) {
+        const SelfAttention& self = layer.self_attention;
+        inner.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
+          return context.attend_to_history(i, linear(x, self.projections, rows), dropout);
+        });
+      }
+      const SourceAttention& source = layer.source_attention;
+      inner.apply_attention(source.norm, source.output, [&](const Tensor& x, Dropout dropout) {
+        const Tensor attended = context.attend_to_source(i, linear(x, source.query, rows), dropout);
+        return merged ? attended.add(context.mean_of_history(i, linear(x, source.value, rows))) : attended;
       });
-    }
-    const SourceAttention& source = layer.source_attention;
-    stream.apply_attention(source.norm, source.output, [&](const Tensor& x, Dropout dropout) {
-      const Tensor attended = context.attend_to_source(i, linear(x, source.query, rows), dropout);
-      return merged ? attended.add(context.mean_of_history(i, linear(x, source.value, rows))) : attended;
     });
-    stream.end_layer(layer);
   }
   return stream.finish(layers_.decoder);
 }

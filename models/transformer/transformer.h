@@ -60,6 +60,10 @@ class Transformer {
   /// The best that the device can do, for work that `repeats` often enough to repay making a graph or does not.
   Layout layout(bool repeats) const;
 
+  /// Whether training keeps only each layer's input, and computes the layer again in the backward pass.
+  bool recomputes() const { return recomputes_; }
+  void set_recomputes(bool on) { recomputes_ = on; }
+
   /// What the decoder attends to: [source tokens, width].
   Tensor encode(const PackedSources& sources, Mode mode) const;
   /// One decoder layer's keys and values for that: [source tokens, 2 * width].
@@ -74,6 +78,7 @@ class Transformer {
   Layers layers_;
   OutputLayer output_;
   Tensor sinusoids_;
+  bool recomputes_ = false;
 };
 
 }  // namespace gourmet

@@ -36,6 +36,13 @@ class NcclCollectives : public Collectives {
                      stream_));
   }
 
+  void all_reduce(const Tensor& tensor) override {
+    order(c10::cuda::getCurrentCUDAStream(), stream_);
+    check(ncclAllReduce(tensor.data_ptr(), tensor.data_ptr(), tensor.numel(),
+                        tensor.scalar_type() == at::kFloat ? ncclFloat : ncclBfloat16, ncclSum, communicator_,
+                        stream_));
+  }
+
   void broadcast(const Tensor& tensor, int root) override {
     order(c10::cuda::getCurrentCUDAStream(), stream_);
     check(

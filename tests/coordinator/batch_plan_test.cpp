@@ -1,6 +1,7 @@
 #include "coordinator/batch_plan.h"
 
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "coordinator/dealing.h"
@@ -11,7 +12,7 @@ namespace gourmet::testing {
 namespace {
 
 const Direction& direction_of(const PlannedExample& example) {
-  return toy_corpus().directions(Split::train)[example.direction()];
+  return toy_corpus().directions(Split::train)[example.direction];
 }
 
 std::vector<PlannedExample> all_examples(const std::vector<std::string>& overrides) {
@@ -27,8 +28,9 @@ std::set<std::string> routes(const std::string& task) {
   std::set<std::string> result;
   for (const PlannedExample& example : all_examples({"stages.0.tasks=" + task, "stages.0.steps=100"})) {
     const Direction& pair = direction_of(example);
-    result.insert(fmt::format("{}>{}>{}", codes[example.synthesis().from_target() ? pair.target() : pair.source()],
-                              codes[example.synthesis().language()], codes[pair.target()]));
+    result.insert(fmt::format("{}>{}>{}",
+                              codes[example.synthesis == Synthesis::source_from_target ? pair.target() : pair.source()],
+                              codes[example.language], codes[pair.target()]));
   }
   return result;
 }
@@ -51,7 +53,7 @@ TEST(BatchPlan, SharesMatchTheTemperatureFormula) {
 TEST(BatchPlan, EachPassHasEverySentenceOnceInANewOrder) {
   std::vector<int64_t> drawn;
   for (const auto& example : all_examples({"stages.0={steps: 20, tasks: [{from: no}]}"}))
-    drawn.push_back(example.sentence());
+    drawn.push_back(example.sentence);
   ASSERT_GE(drawn.size(), 200);
   const std::vector first(drawn.begin(), drawn.begin() + 100);
   const std::vector second(drawn.begin() + 100, drawn.begin() + 200);
@@ -60,16 +62,47 @@ TEST(BatchPlan, EachPassHasEverySentenceOnceInANewOrder) {
   EXPECT_NE(first, second);
 }
 
+TEST(Shuffle, IsOnePermutationHoweverItIsAskedFor) {
+  const int64_t window = shuffle_window(198);
+  for (uint64_t seed = 1; seed <= 6; ++seed) {
+    const RandomKey key(seed);
+    const auto size = static_cast<int64_t>(seed == 1 ? 3 * window : 1 + key.below(6 * window));
+    const auto whole = [&](int64_t at_once) {
+      std::vector<uint64_t> all;
+      while (std::ssize(all) < size)
+        std::ranges::copy(shuffled(key, std::ssize(all), at_once, size, window), std::back_inserter(all));
+      return all;
+    };
+    std::vector<uint64_t> order = whole(77);
+    EXPECT_TRUE(order == whole(size));
+    std::ranges::sort(order);
+    EXPECT_TRUE(std::ranges::equal(order, std::views::iota(uint64_t{0}, static_cast<uint64_t>(size))));
+  }
+}
+
+TEST(Shuffle, ReadsFewChunksAtATimeFromAllOverALargeDirection) {
+  constexpr int64_t kSize = 1'000'000;
+  const int64_t window = shuffle_window(198);
+  const auto chunks_of = [&](uint64_t seed, int64_t first, int64_t count) {
+    std::set<int64_t> chunks;
+    for (const int64_t sentence : shuffled(RandomKey(seed), first, count, kSize, window))
+      chunks.insert(sentence / kChunkSentences);
+    return chunks;
+  };
+  const std::set<int64_t> whole_window = chunks_of(1, window, window);
+  EXPECT_EQ(whole_window.size(), window / kChunkSentences);
+  EXPECT_GT(*whole_window.rbegin() - *whole_window.begin(), kSize / kChunkSentences / 2);
+  EXPECT_EQ(chunks_of(1, window, 300), whole_window);
+  EXPECT_NE(chunks_of(2, window, 300), whole_window);
+}
+
 TEST(BatchPlan, GoesOnFromAnySavedState) {
   const Config config = toy_config({"stages.1={steps: 5, tasks: [{kind: translate}, {kind: robt}]}"});
   BatchPlan unbroken(config, toy_corpus());
   PlanState state;
   while (const auto expected = unbroken.next()) {
     const auto resumed = BatchPlan(config, toy_corpus(), state).next();
-    ASSERT_EQ(resumed->examples.size(), expected->examples.size());
-    for (size_t i = 0; i < expected->examples.size(); ++i) {
-      EXPECT_EQ(resumed->examples[i].SerializeAsString(), expected->examples[i].SerializeAsString());
-    }
+    EXPECT_TRUE(resumed->examples == expected->examples);
     state = resumed->plan_after;
   }
   EXPECT_EQ(state.step(), 25);
@@ -79,7 +112,7 @@ TEST(BatchPlan, TasksShareTheTokensByWeight) {
   double real = 0;
   double synthetic = 0;
   for (const auto& example : all_examples({"stages.0.tasks=[{weight: 3}, {kind: robt}]", "train.batch_tokens=4000"})) {
-    (example.has_synthesis() ? synthetic : real) += direction_of(example).target_length(example.sentence()) + 1;
+    (example.is_synthetic() ? synthetic : real) += direction_of(example).target_length(example.sentence) + 1;
   }
   EXPECT_NEAR(real / 20, 3000, 15);
   EXPECT_NEAR(synthetic / 20, 1000, 15);
@@ -96,6 +129,22 @@ TEST(BatchPlan, PublishedBackTranslationGoesIntoAnyOtherLanguage) {
               ::testing::ElementsAre("de>en>de", "de>fr>de", "de>no>de"));
 }
 
+TEST(BatchPlan, AShortLaterStageHasAFixedTeacherAndTurnsHalfItsPairsRound) {
+  const auto turned_share = [](const std::string& stage) {
+    const auto examples = all_examples({"stages.1=" + stage, "train.batch_tokens=2000"});
+    return static_cast<double>(std::ranges::count_if(examples, &PlannedExample::is_turned)) /
+           static_cast<double>(std::ranges::count_if(examples, &PlannedExample::is_synthetic));
+  };
+  EXPECT_NEAR(turned_share("{steps: 20, tasks: [{kind: robt}]}"), 0.5, 0.03);
+  EXPECT_NEAR(turned_share("{steps: 20, tasks: [{kind: robt, forward: 0.2}]}"), 0.2, 0.03);
+  EXPECT_EQ(turned_share("{steps: 21, tasks: [{kind: robt}]}"), 0);
+  EXPECT_EQ(turned_share("{steps: 20, tasks: [{kind: robt, origin: target}]}"), 0);
+  // Turned round, these would go into other languages than the task's.
+  EXPECT_EQ(turned_share("{steps: 20, tasks: [{kind: robt, to: de}]}"), 0);
+  EXPECT_THAT([] { toy_config({"stages.0.teacher=fixed"}); }, refuses("is the first"));
+  EXPECT_THAT([] { toy_config({"stages.0.tasks=[{forward: 1}]"}); }, refuses("needs a robt task"));
+}
+
 TEST(BatchPlan, RefusesTasksThatMatchNothing) {
   EXPECT_THAT([] { routes("[{to: xx}]"); }, refuses("xx"));
   EXPECT_THAT([] { routes("[{from: de, to: fr}]"); }, refuses("matches no training pair"));
@@ -104,14 +153,19 @@ TEST(BatchPlan, RefusesTasksThatMatchNothing) {
 
 TEST(Dealing, EveryExampleGoesToOneRankAndSharesAreEven) {
   const Config config = toy_config({"train.batch_tokens=3000", "stages.0.tasks=[{kind: translate}, {kind: robt}]"});
-  const std::vector<PlannedExample> examples = BatchPlan(config, toy_corpus()).next()->examples;
+  const PlannedStep step = *BatchPlan(config, toy_corpus()).next();
+  const std::vector<PlannedExample>& examples = step.examples;
   for (const int ranks : {1, 3, 8, 1000}) {
-    std::multiset<int> dealt;
-    for (const Share& share : deal(examples, ranks, toy_corpus(), config.model())) {
-      for (const PlannedExample& example : share.examples()) dealt.insert(example.index());
+    std::multiset<uint32_t> dealt;
+    for (const Share& share : deal(step, ranks, toy_corpus(), config.model())) {
+      const std::vector<DealtExample> own = unpack(share.examples(), toy_corpus());
+      for (const ExampleRecord& example : own) {
+        dealt.insert(example.index);
+        EXPECT_TRUE(example == examples.at(example.index));
+      }
       const double fair = static_cast<double>(examples.size()) / ranks;
-      EXPECT_NEAR(share.examples_size(), fair, 0.15 * fair + 2);
-      EXPECT_NEAR(std::ranges::count_if(share.examples(), awaits_synthesis), fair / 2, 0.15 * fair + 1);
+      EXPECT_NEAR(own.size(), fair, 0.15 * fair + 2);
+      EXPECT_NEAR(std::ranges::count_if(own, &DealtExample::awaits_synthesis), fair / 2, 0.15 * fair + 1);
     }
     EXPECT_EQ(dealt.size(), examples.size());
     EXPECT_EQ(std::set(dealt.begin(), dealt.end()).size(), examples.size());
@@ -126,6 +180,8 @@ TEST(Stages, TheRateWarmsUpHoldsAndDecays) {
   EXPECT_DOUBLE_EQ(learning_rate(linear, {1, 20}), 0.4);
   const Config noam = toy_config({"train={learning_rate: 1, warmup: 100, decay: inverse_sqrt}", "stages.0.steps=1000"});
   EXPECT_DOUBLE_EQ(learning_rate(noam, {0, 400}), 0.5);
+  const Config level = toy_config({"train.decay=inverse_sqrt", "stages.1={steps: 9, learning_rate: 1, decay: none}"});
+  EXPECT_DOUBLE_EQ(learning_rate(level, {1, 9}), 1);
 }
 
 TEST(Stages, OnlyAShortRunWithAnEndIsHurried) {

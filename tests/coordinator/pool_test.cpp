@@ -2,6 +2,7 @@
 
 #include "coordinator/coordinator.h"
 #include "coordinator/dealing.h"
+#include "coordinator/roll_call.h"
 #include "tests/support/toy_config.h"
 
 namespace gourmet::testing {
@@ -11,42 +12,60 @@ using namespace std::chrono_literals;
 
 Config robt_config() { return toy_config({"stages.0={steps: 100, tasks: [{kind: robt}]}", "pool.max_staleness=8"}); }
 
-Job answered(Job job, Token token = 300) {
-  for (PlannedExample& example : *job.mutable_examples()) example.add_synthetic_source(token);
-  return job;
+/// Answers each example with one token, and returns how many the broker keeps.
+int answer(Broker& broker, const Job& job, int64_t weights_step, Token token = 300) {
+  Answers answers;
+  for (int i = 0; i < count_of(job.examples()); ++i) append(Tokens{token}, toy_corpus().vocabulary(), answers);
+  return broker.accept(job.id(), answers, weights_step);
 }
 
 TEST(Broker, AnswersReachTheirSteps) {
   Broker broker(robt_config(), toy_corpus(), {});
-  Job job = *broker.lend(1000, 0);
-  for (PlannedExample& example : *job.mutable_examples())
-    example.add_synthetic_source(static_cast<Token>(example.sentence() % 200));
-  EXPECT_EQ(broker.accept(job, 0), job.examples_size());
+  const Job job = *broker.lend(1000, 0);
+  Answers answers;
+  const auto answer_to = [](const DealtExample& e) { return Tokens(1 + e.sentence % 3, e.sentence % 400); };
+  for (const DealtExample& example : unpack(job.examples(), toy_corpus()))
+    append(answer_to(example), toy_corpus().vocabulary(), answers);
+  EXPECT_EQ(broker.accept(job.id(), answers, 0), answers.lengths_size());
   for (int step = 1; step <= 4; ++step) {
     const PlannedStep planned = *broker.take_step();
-    for (const PlannedExample& example : planned.examples) {
-      EXPECT_THAT(example.synthetic_source(), ::testing::ElementsAre(example.sentence() % 200));
+    EXPECT_EQ(planned.staleness, step - 1);
+    for (const Share& share : deal(planned, 2, toy_corpus(), robt_config().model())) {
+      for (const DealtExample& example : unpack(share.examples(), toy_corpus()))
+        EXPECT_EQ(example.synthetic, answer_to(example));
     }
   }
-  EXPECT_TRUE(std::ranges::all_of(broker.take_step()->examples, awaits_synthesis));
+  EXPECT_TRUE(std::ranges::all_of(broker.take_step()->examples, &PlannedExample::awaits_synthesis));
 }
 
 TEST(Broker, DiscardsWhatIsStaleLateRepeatedOrMalformed) {
   Broker broker(robt_config(), toy_corpus(), {});
   for (int step = 0; step < 20; ++step) broker.take_step();
   EXPECT_FALSE(broker.lend(5, 11));
-  EXPECT_EQ(broker.accept(answered(*broker.lend(5, 20)), 11), 0);
-  EXPECT_EQ(broker.accept(answered(*broker.lend(5, 20), toy_corpus().vocabulary().pieces()), 20), 0);
-  EXPECT_EQ(broker.accept(answered(*broker.lend(5, 20), -1), 20), 0);
-  EXPECT_EQ(broker.accept(*broker.lend(5, 20), 20), 0);
+  EXPECT_EQ(answer(broker, *broker.lend(5, 20), 11), 0);
+  EXPECT_EQ(answer(broker, *broker.lend(5, 20), 20, toy_corpus().vocabulary().pieces()), 0);
+  EXPECT_EQ(answer(broker, *broker.lend(5, 20), 20, -1), 0);
+  EXPECT_EQ(broker.accept(broker.lend(5, 20)->id(), {}, 20), 0);
+  Answers overrun;
+  overrun.mutable_lengths()->Resize(5, 9);
+  EXPECT_EQ(broker.accept(broker.lend(5, 20)->id(), overrun, 20), 0);
 
-  const Job good = answered(*broker.lend(5, 20));
-  EXPECT_EQ(broker.accept(good, 20), 5);
-  EXPECT_EQ(broker.accept(good, 20), 0);
+  const Job good = *broker.lend(5, 20);
+  EXPECT_EQ(answer(broker, good, 20), 5);
+  EXPECT_EQ(answer(broker, good, 20), 0);
 
-  const Job late = answered(*broker.lend(5, 20));
+  const Job late = *broker.lend(5, 20);
   for (int step = 0; step < 4; ++step) broker.take_step();
-  EXPECT_EQ(broker.accept(late, 20), 0);
+  EXPECT_EQ(answer(broker, late, 20), 0);
+}
+
+TEST(Broker, OnlyAFixedTeachersOwnWeightsWillDoHoweverOld) {
+  const Config config = toy_config({"stages.1={steps: 20, tasks: [{kind: robt}]}", "pool.max_staleness=8"});
+  Broker broker(config, toy_corpus(), {});
+  for (int step = 0; step < 35; ++step) broker.take_step();
+  EXPECT_FALSE(broker.lend(5, 34));
+  EXPECT_EQ(answer(broker, *broker.lend(5, 20), 34), 0);
+  EXPECT_EQ(answer(broker, *broker.lend(5, 20), 20), 5);
 }
 
 class ServingCoordinator : public ::testing::Test {
@@ -98,6 +117,63 @@ TEST_F(ServingCoordinator, AnswersOnlyHoldersOfTheKey) {
   ClientSocket holder(run, endpoint);
   holder.send(job_request);
   EXPECT_TRUE(holder.receive(20s));
+}
+
+TEST_F(ServingCoordinator, DropsAndCountsGarbledRequestsFromAHolderOfTheKey) {
+  ClientSocket peer(run, endpoint);
+  Request start;
+  *start.mutable_start()->mutable_config() = robt_config();
+  start.mutable_start()->set_corpus_fingerprint(toy_corpus().fingerprint());
+  start.mutable_start()->set_ranks(1);
+  const auto call = [&](const Request& request) {
+    peer.send(request);
+    return peer.receive(20s).value();
+  };
+  call(start);
+  Request weights;
+  weights.mutable_weights();
+  peer.send(weights);
+
+  // Valid requests with a few bytes changed reach deeper than noise does.
+  ClientSocket garbler(run, endpoint);
+  std::vector<Request> seeds(3, job_request);
+  seeds[0].mutable_job()->set_job(1);
+  append(Tokens{5, 6, 7}, toy_corpus().vocabulary(), *seeds[0].mutable_job()->mutable_answers());
+  seeds[1].mutable_pulse()->set_rank(1);
+  seeds[2].mutable_share()->set_step(1000);
+  for (uint64_t round = 1; round <= 900; ++round) {
+    std::string bytes = seeds[round % 3].SerializeAsString();
+    // The first byte says which kind it is, and a holder of the key may well finish or restart the run.
+    for (uint64_t i = 1; i <= 2; ++i) {
+      const RandomKey key = RandomKey(round).with(i);
+      bytes[1 + key.below(bytes.size() - 1)] = static_cast<char>(key.with("value").bits());
+    }
+    garbler.socket().send(zmq::buffer(bytes), zmq::send_flags::none);
+  }
+  peer.socket().send(zmq::message_t(kLargestRequest + 1), zmq::send_flags::none);
+
+  Request share;
+  share.mutable_share()->set_step(1);
+  const Share first = call(share).share();
+  EXPECT_GT(first.pool().dropped_messages(), 450);
+  EXPECT_FALSE(unpack(first.examples(), toy_corpus()).empty());
+}
+
+TEST(RollCall, NamesTheRankThatIsFurthestBehindOnce) {
+  RollCall roll_call(3, 100, 0.1);
+  std::vector<std::string> faults;
+  for (int round = 0; round < 8; ++round, std::this_thread::sleep_for(100ms)) {
+    for (const int rank : {0, 1, 2}) {
+      Pulse pulse;
+      pulse.set_rank(rank);
+      pulse.set_host("node");
+      pulse.set_step(7);
+      pulse.set_phase(rank == 1 ? "computing" : "waiting");
+      pulse.set_phase_order(rank == 1 ? 3 : 4);
+      if (const auto fault = roll_call.hear(pulse)) faults.push_back(*fault);
+    }
+  }
+  EXPECT_THAT(faults, ::testing::ElementsAre(::testing::HasSubstr("rank 1 (node), computing at step 7")));
 }
 
 TEST_F(ServingCoordinator, RefusesAWorkerWithAnotherCorpus) {

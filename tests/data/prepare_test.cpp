@@ -153,13 +153,71 @@ TEST_F(Prepare, NeverHarmsWhatIsThere) {
 
 TEST_F(Prepare, HasOneWriterAndFillsAnEmptyFolder) {
   {
-    const CorpusDraft draft(options.out, false);
+    const Workspace workspace(options.out);
+    const CorpusDraft draft(workspace, false);
     EXPECT_THAT(preparing(), refuses("another process"));
-    EXPECT_TRUE(fs::exists(draft.folder()));
+    EXPECT_TRUE(fs::exists(workspace.corpus()));
   }
   fs::create_directory(options.out);
   options.out += "/";
   EXPECT_EQ(prepare(options).pairs.size(), 1);
+}
+
+TEST_F(Prepare, PicksUpWhatAFailedAttemptFinishedUnlessItHasChanged) {
+  write_pair(scratch, "text/greek", "el", "en", 50);
+  write_pair(scratch, "text/german", "de", "en", 60);
+  write_pair(scratch, "text/french", "en", "fr", 70);
+  prepare({.inputs = options.inputs, .out = scratch / "first", .vocab_size = options.vocab_size});
+  options = {.inputs = options.inputs, .out = options.out, .vocab = scratch / "first", .threads = 1};
+  // The smallest pair comes last.
+  scratch.write("text/broken.en", "ta\n");
+  scratch.write("text/broken.fi", "ta\nne\n");
+  EXPECT_THAT(preparing(), refuses("must match"));
+  const fs::path draft = Workspace(options.out).corpus();
+  const auto written_at = fs::last_write_time(draft / "en.ru.h5");
+
+  fs::remove(scratch / "text/broken.en");
+  fs::remove(scratch / "text/broken.fi");
+  const auto date = fs::last_write_time(scratch / "text/greek.en");
+  replace_in("text/greek.en", "ta", "ne");
+  fs::last_write_time(scratch / "text/greek.en", date);
+  fs::resize_file(draft / "de.en.h5", 100);
+  const std::string report = format_report(prepare(options));
+  EXPECT_EQ(fs::last_write_time(options.out / "en.ru.h5"), written_at);
+  EXPECT_FALSE(fs::exists(draft));
+
+  options.out = scratch / "unbroken";
+  EXPECT_EQ(format_report(prepare(options)), report);
+  EXPECT_EQ(checksums_in(scratch / "corpus"), checksums_in(options.out));
+}
+
+TEST_F(Prepare, AddsAPairAndLeavesTheOthersAlone) {
+  options.max_length = 200;
+  prepare(options);
+  const auto written_at = fs::last_write_time(options.out / "en.ru.h5");
+  write_pair(scratch, "text/more/train", "el", "en", 50);
+  prepare({.inputs = options.inputs, .out = scratch / "at once", .vocab = options.out, .max_length = 200});
+
+  options = {.inputs = {scratch / "text/more"}, .out = options.out, .add = true};
+  EXPECT_EQ(prepare(options).languages, 3);
+  EXPECT_EQ(fs::last_write_time(options.out / "en.ru.h5"), written_at);
+  EXPECT_EQ(checksums_in(options.out), checksums_in(scratch / "at once"));
+
+  write_pair(scratch, "text/more/train", "el", "en", 9);
+  EXPECT_THAT(preparing(), refuses("already has the pair el-en"));
+  options.overwrite = true;
+  prepare(options);
+  EXPECT_EQ(sources(Corpus(options.out), Split::train, "el", "en"), made_up_sentences("el", 9));
+  EXPECT_EQ(sources(Corpus(options.out), Split::train, "ru", "en"), made_up_sentences("ru", 200));
+}
+
+TEST_F(Prepare, RecoversACorpusThatWasBeingReplaced) {
+  prepare(options);
+  fs::create_directory(Workspace(options.out).root());
+  fs::rename(options.out, Workspace(options.out).root() / "old");
+  write_pair(scratch, "more/train", "el", "en", 50);
+  prepare({.inputs = {scratch / "more"}, .out = options.out, .add = true});
+  EXPECT_EQ(Corpus(options.out).directions(Split::train).size(), 4);
 }
 
 TEST_F(Prepare, DamageIsNamed) {

@@ -27,6 +27,23 @@ void expect_line_for_line(const std::string& model, const std::string& sentence)
   EXPECT_THAT(gourmet({"translate", model, "--to", "xx"}).err, HasSubstr("de, en, fr, no"));
 }
 
+void expect_pivoting_is_two_translations(const std::string& model, const fs::path& text) {
+  const std::string german = read_file(text / "opus.de-fr-test.de");
+  const std::string english = gourmet({"translate", model, "--to", "en"}, german).out;
+  const std::string french = gourmet({"translate", model, "--to", "fr"}, english).out;
+  EXPECT_EQ(gourmet({"translate", model, "--to", "fr", "--pivot", "en"}, german).out, french);
+  EXPECT_THAT(gourmet({"translate", model, "--to", "fr", "--pivot", "xx"}).err, HasSubstr("unknown language 'xx'"));
+
+  const double bleu = json_of(gourmet({"score", text / "opus.de-fr-test.fr", "--json"}, french))["bleu"];
+  const nlohmann::json direct = json_of(gourmet({"evaluate", model, toy_corpus_folder(), "--json"}));
+  const nlohmann::json pivoted = json_of(gourmet({"evaluate", model, toy_corpus_folder(), "--json", "--pivot", "en"}));
+  EXPECT_EQ(pivoted["supervised"], direct["supervised"]);
+  const auto& ways = pivoted["directions"];
+  const auto way =
+      std::find_if(ways.begin(), ways.end(), [](const auto& d) { return d["source"] == "de" && d["target"] == "fr"; });
+  EXPECT_NEAR(way->at("bleu"), bleu, 0.01);
+}
+
 TEST(EndToEnd, AModelLearnsAndBackTranslationTeachesItZeroShot) {
   const ToyRun toy({"model={width: 64, feed_forward: 128, dropout: 0}", "train.batch_tokens=300", "checkpoint.every=50",
                     "stages=[{steps: 500}, {steps: 300, tasks: [{kind: translate}, {kind: robt}]}]"});
@@ -57,6 +74,7 @@ TEST(EndToEnd, AModelLearnsAndBackTranslationTeachesItZeroShot) {
     if (direction["source"] != "de" || direction["target"] != "fr") continue;
     EXPECT_NEAR(direction["bleu"], bleu, 0.01);
   }
+  expect_pivoting_is_two_translations(toy.folder() / "checkpoints/step-00000500", text);
   expect_line_for_line(toy.folder(), lines_of(german).at(0));
 }
 

@@ -38,8 +38,10 @@ class OnCUDA : public ::testing::Test {
 TEST_F(OnCUDA, TwoRanksOverNcclAgreeWithOne) {
   // Wide enough for several buckets, so that exchanges start during the backward pass. bf16 replays graphs; fp32 does
   // not.
-  for (const auto& [precision, tolerance] : {std::pair{"precision=fp32", 1e-3}, {"precision=bf16", 3e-2}}) {
-    const Arguments options{precision, "model={width: 256, heads: 4, feed_forward: 4096}", "stages.0.steps=12",
+  for (const auto& [setting, tolerance] : {std::pair{"precision=fp32", 1e-3},
+                                           {"precision=bf16", 3e-2},
+                                           {"train={exchange: all_reduce, recompute: true}", 3e-2}}) {
+    const Arguments options{setting, "model={width: 256, heads: 4, feed_forward: 4096}", "stages.0.steps=12",
                             "train={batch_tokens: 600, learning_rate: 1e-3}"};
     const ToyRun one(kOnGpu);
     one.train(1, options);

@@ -1,6 +1,7 @@
 #include "tests/launch/toy_run.h"
 
 #include <fstream>
+#include <ranges>
 #include <thread>
 
 #include "common/stopwatch.h"
@@ -13,6 +14,11 @@ Outcome gourmet(Arguments arguments, std::string_view input) {
   return run(arguments, input);
 }
 
+Arguments mpirun_command(int ranks, const std::string& name) {
+  return {program("mpirun"),     "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n",
+          std::to_string(ranks), program(name)};
+}
+
 ToyRun::ToyRun(Arguments overrides) : config_(write_toy_config(scratch)), overrides_(std::move(overrides)) {}
 
 Arguments ToyRun::command(Arguments start, const Arguments& more) const {
@@ -23,9 +29,7 @@ Arguments ToyRun::command(Arguments start, const Arguments& more) const {
 }
 
 Arguments ToyRun::mpirun(int ranks, const Arguments& more) const {
-  return command({program("mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n",
-                  std::to_string(ranks), program("gourmet-worker")},
-                 more);
+  return command(mpirun_command(ranks, "gourmet-worker"), more);
 }
 
 std::string ToyRun::train(int ranks, const Arguments& more) const {
@@ -63,16 +67,21 @@ void ToyRun::wait_until(const std::function<bool(const nlohmann::json&)>& done) 
   throw std::runtime_error("the run did not get there: " + errors());
 }
 
-std::vector<pid_t> children_of(const Process& process) {
-  std::vector<pid_t> children;
+std::vector<pid_t> ranks_of(const Process& mpirun) {
+  std::map<int, pid_t> by_rank;
   for (const fs::path& entry : fs::directory_iterator("/proc")) {
     std::ifstream status(entry / "status");
-    for (std::string line; std::getline(status, line);) {
-      if (line == fmt::format("PPid:\t{}", process.id())) children.push_back(std::stoi(entry.filename()));
+    bool is_child = false;
+    for (std::string line; std::getline(status, line);) is_child |= line == fmt::format("PPid:\t{}", mpirun.id());
+    if (!is_child) continue;
+    constexpr std::string_view kRank = "PMIX_RANK=";
+    std::ifstream variables(entry / "environ");
+    for (std::string variable; std::getline(variables, variable, '\0');) {
+      if (variable.starts_with(kRank)) by_rank[std::stoi(variable.substr(kRank.size()))] = std::stoi(entry.filename());
     }
   }
-  std::ranges::sort(children);
-  return children;
+  const auto ids = std::views::values(by_rank);
+  return {ids.begin(), ids.end()};
 }
 
 int occurrences(const std::string& text, const std::string& part) {

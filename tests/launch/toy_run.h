@@ -11,6 +11,9 @@ using Arguments = std::vector<std::string>;
 
 Outcome gourmet(Arguments arguments, std::string_view input = {});
 
+/// `mpirun -n RANKS` and one of Gourmet's programs.
+Arguments mpirun_command(int ranks, const std::string& name);
+
 /// A run on the toy corpus, made of real processes.
 class ToyRun {
  public:
@@ -40,8 +43,8 @@ class ToyRun {
   Arguments overrides_;
 };
 
-/// The processes that one of ours has started.
-std::vector<pid_t> children_of(const Process& process);
+/// The processes that an mpirun of ours has started, by rank.
+std::vector<pid_t> ranks_of(const Process& mpirun);
 
 int occurrences(const std::string& text, const std::string& part);
 

@@ -26,7 +26,7 @@ std::string crash(const ToyRun& run, int steps) {
   const size_t goal = run.metrics().size() + steps;
   const auto job = run.start(run.mpirun(2, {"stages.0.steps=100000"}));
   run.wait_until([&](const nlohmann::json& line) { return line["step"] >= goal; });
-  kill(children_of(*job).at(1), SIGKILL);
+  kill(ranks_of(*job).at(1), SIGKILL);
   EXPECT_NE(job->wait(), 0);
   return fmt::format("stages.0.steps={}", run.metrics().size() + 20);
 }
@@ -47,6 +47,26 @@ TEST(Training, OneTwoAndThreeRanksAgreeWithDropoutOn) {
                   2e-4);
     }
   }
+}
+
+TEST(Training, AllReduceAgreesWithTheExchangeByOwners) {
+  for (const std::string precision : {"precision=fp32", "precision=bf16"}) {
+    const ToyRun owners({precision, "train.average_steps=4", "validation.every=10"});
+    const ToyRun everyone({precision, "train={average_steps: 4, exchange: all_reduce}", "validation.every=10"});
+    owners.train(3);
+    everyone.train(3);
+    EXPECT_THAT(everyone.column("loss"),
+                Pointwise(DoubleNear(precision == "precision=fp32" ? 2e-4 : 2e-2), owners.column("loss")));
+  }
+}
+
+TEST(Training, RecomputationChangesNothingButTheWork) {
+  const ToyRun kept({"model={dlcl: true, attention_dropout: 0.1}"});
+  const ToyRun recomputed({"model={dlcl: true, attention_dropout: 0.1}", "train.recompute=true"});
+  kept.train(2);
+  recomputed.train(2);
+  EXPECT_THAT(recomputed.column("loss"), Pointwise(DoubleNear(1e-4), kept.column("loss")));
+  EXPECT_GT(recomputed.column("flops").back(), 1.1 * kept.column("flops").back());
 }
 
 TEST(Training, RanksWithEmptySharesAndTwoThreadsAgreeToo) {
@@ -113,6 +133,20 @@ TEST(Resume, FallsBackFromADamagedCheckpointAndSaysSo) {
   EXPECT_EQ(gourmet({"checkpoint", "verify", run.folder()}).status, 0);
 }
 
+TEST(Resume, InsideAStageBringsBackItsFixedTeacher) {
+  const ToyRun run({kRobtStage, "checkpoint={every: 5, keep: 2}", "train.average_steps=5"});
+  run.train(2);
+  const std::vector<double> losses = run.column("loss");
+  fs::remove_all(run.folder() / "checkpoints/step-00000030");
+  EXPECT_THAT(run.train(2), HasSubstr("resuming at step 25"));
+  EXPECT_EQ(run.column("loss"), losses);
+
+  fs::remove_all(run.folder() / "checkpoints/step-00000030");
+  fs::remove_all(run.folder() / "checkpoints/step-00000020");
+  EXPECT_EQ(occurrences(run.train(2), "teacher is now the model as it resumes"), 1);
+  EXPECT_NE(run.column("loss"), losses);
+}
+
 TEST(Stages, OneAppendedToAFinishedRunContinuesIt) {
   const ToyRun at_once({kRobtStage});
   at_once.train(1);
@@ -154,7 +188,8 @@ TEST(Training, AStandaloneCoordinatorServesTheSamePlanAndThenExits) {
 }
 
 TEST(Pool, WorkersComeAndGoWithoutChangingProgressOrTheRatio) {
-  const Arguments options{"stages.0={steps: 100000, tasks: [{kind: translate}, {kind: robt}]}", "pool.threads=1"};
+  const Arguments options{"stages.0={steps: 100000, tasks: [{kind: translate}, {kind: robt}]}",
+                          "pool={threads: 1, max_staleness: 64}"};
   const ToyRun run(options);
   const Arguments worker = run.command({program("gourmet-worker"), "--backtranslate"});
   const auto pool_grows = [&] {
@@ -187,7 +222,7 @@ TEST(Pool, WorkersComeAndGoWithoutChangingProgressOrTheRatio) {
 }
 
 TEST(Pool, AWorkerWaitsForTheRunAndLeavesWithIt) {
-  const ToyRun run({"stages.0={steps: 600, tasks: [{kind: robt}]}", "pool.threads=1"});
+  const ToyRun run({"stages=[{steps: 400}, {steps: 400, tasks: [{kind: robt}]}]", "pool.threads=1"});
   const auto worker = run.start(run.command({program("gourmet-worker"), "--backtranslate"}));
   run.train(1);
   EXPECT_EQ(worker->wait(), 0) << run.errors();

@@ -39,6 +39,23 @@ TEST_P(EveryModel, MatchesPlainPaddedAtenInValueAndGradient) {
   }
 }
 
+TEST_P(EveryModel, RecomputationGivesTheSameGradientAndReportsEachParameterOnce) {
+  Overrides overrides = std::get<0>(GetParam());
+  overrides.emplace_back("model={dropout: 0.2, attention_dropout: 0.2, activation_dropout: 0.2}");
+  model = random_model(overrides, model->parameters().compute());
+  const std::vector<Example> examples = random_examples(*model, 24);
+  const Tensor losses = translation_loss(*model, examples, 0.1, Mode::training);
+  const Tensor expected = model->parameters().gradients().clone();
+
+  model->parameters().gradients().zero_();
+  model->set_recomputes(true);
+  std::vector<const Parameter*> complete;
+  model->parameters().on_gradient = [&](const Parameter& parameter) { complete.push_back(&parameter); };
+  EXPECT_TRUE(TranslationBatch(*model, examples, 0.1, Mode::training).losses_eagerly().equal(losses));
+  EXPECT_LT(relative_error(model->parameters().gradients(), expected), exact ? 1e-6 : 2e-2);
+  EXPECT_THAT(complete, ::testing::UnorderedElementsAreArray(model->parameters().all()));
+}
+
 TEST_P(EveryModel, CachedDecodingMatchesAFullForwardPass) {
   std::vector<Source> sources;
   for (const Example& example : random_examples(*model, 7)) sources.push_back(example.source);

@@ -47,4 +47,10 @@ std::vector<std::string> lines_of(const std::string& text) {
   return lines;
 }
 
+std::map<std::string, std::string> checksums_in(const fs::path& folder) {
+  std::map<std::string, std::string> sums;
+  for (const fs::path& path : fs::directory_iterator(folder)) sums[path.filename()] = file_checksum(path);
+  return sums;
+}
+
 }  // namespace gourmet::testing

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,9 @@ struct Outcome {
 Outcome run(const std::vector<std::string>& command, std::string_view input = {});
 
 std::vector<std::string> lines_of(const std::string& text);
+
+/// Of each file in a folder, by name.
+std::map<std::string, std::string> checksums_in(const fs::path& folder);
 
 /// EXPECT_THAT([&] { ... }, refuses("part of the message"))
 inline auto refuses(const std::string& text) { return ::testing::ThrowsMessage<UserError>(::testing::HasSubstr(text)); }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from harness.measures import decoding, preparing, quality, training, wide
+from harness.measures import decoding, preparing, quality, scale, training, wide
 from harness.options import Options
 from harness.rows import Row
 
@@ -34,6 +34,11 @@ _WIDE: dict[str, Measure] = {
     "wide-bulk": wide.bulk,
     "wide-tools": wide.tools,
 }
+_SCALE: dict[str, Measure] = {
+    "scale-prepare": scale.prepare,
+    "scale-start": scale.start,
+    "scale-coordinator": scale.coordinator,
+}
 
-MEASURES = _TARGETS | _WIDE
-GROUPS = {"targets": tuple(_TARGETS), "wide": tuple(_WIDE)}
+MEASURES = _TARGETS | _WIDE | _SCALE
+GROUPS = {"targets": tuple(_TARGETS), "wide": tuple(_WIDE), "scale": tuple(_SCALE)}

@@ -6,7 +6,7 @@ from harness.measures.training import tiny_job
 from harness.options import Options
 from harness.rows import Row, Target, at_least, call, ours, peer
 from harness.samples import Figure, Sample
-from harness.sides import fairseq, gourmet_trained
+from harness.sides import fairseq, fairseq_scored, gourmet_trained
 
 _BLEU = 23.5
 
@@ -22,7 +22,7 @@ def _estimate_fairseq(options: Options) -> Sample:
 
 def time_to_bleu(options: Options) -> Iterator[Row]:
     """wall time to 23.5 BLEU on multi30k-zero, start-up included, against fairseq"""
-    theirs = _estimate_fairseq if options.estimate_fairseq else fairseq.train_and_score
+    theirs = _estimate_fairseq if options.estimate_fairseq else fairseq_scored.train_and_score
     yield Row(
         f"Time to {_BLEU} BLEU",
         Figure.SECONDS,

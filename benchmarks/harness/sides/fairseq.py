@@ -2,7 +2,6 @@
 
 import json
 import re
-import statistics
 from pathlib import Path
 
 from harness import pieces, texts
@@ -14,15 +13,12 @@ from harness.jobs import (
     LABEL_SMOOTHING,
     TEMPERATURE,
     TINY,
-    TINY_MODEL,
-    TINY_STEP_TOKENS,
     Corpus,
     Training,
 )
 from harness.options import Options
 from harness.process import Argument, Command, Outcome, run
 from harness.samples import Figure, Sample, peer_step, training_sample
-from harness.sides import gourmet
 from harness.sides.tuning import Tuning
 
 TUNINGS = {
@@ -31,7 +27,6 @@ TUNINGS = {
 }
 RECIPE_STEPS = 3_000
 _PEAK_RATE = 4e-3
-_WARM_UP_STEPS = 300
 _STEP = re.compile(r"train_inner\W+(?:INFO\W+)?(\{.*\})")
 
 
@@ -40,7 +35,6 @@ def _dictionary(corpus: Corpus, path: Path) -> Path:
 
 
 def _task(options: Options, corpus: Corpus) -> list[Argument]:
-    """The flags that training and generation share."""
     directions = texts.directions(texts.folder(options, corpus))
     languages = sorted({direction.source for direction in directions})
 
@@ -59,7 +53,10 @@ def _task(options: Options, corpus: Corpus) -> list[Argument]:
     ]
 
 
-def _train(options: Options, job: Training, folder: Path, *flags: Argument) -> Outcome:
+def train_into(
+    options: Options, job: Training, folder: Path, schedule_steps: int, *flags: Argument
+) -> Sample:
+    """The rate warms up over a tenth of `schedule_steps`, and reaches zero at their end."""
     shape, tuning = job.model.shape, TUNINGS[job.model.shape]
     processes = tuning.processes(job)
     arguments: list[Argument] = [
@@ -71,8 +68,8 @@ def _train(options: Options, job: Training, folder: Path, *flags: Argument) -> O
         *("--criterion", "label_smoothed_cross_entropy", "--label-smoothing", LABEL_SMOOTHING),
         *("--optimizer", "adam", "--adam-betas", "(0.9, 0.98)", "--clip-norm", 1),
         *("--lr", _PEAK_RATE, "--lr-scheduler", "polynomial_decay"),
-        *("--warmup-updates", _WARM_UP_STEPS),
-        *("--total-num-update", RECIPE_STEPS, "--max-update", job.steps),
+        *("--warmup-updates", schedule_steps // 10),
+        *("--total-num-update", schedule_steps, "--max-update", job.steps),
         *("--max-tokens", tuning.batch_limit(job), "--update-freq", tuning.accumulation(job)),
         *("--skip-invalid-size-inputs-valid-test", "--disable-validation", "--seed", 1),
         *("--log-format", "json", "--log-interval", 1, "--save-dir", folder, *flags),
@@ -91,8 +88,8 @@ def _train(options: Options, job: Training, folder: Path, *flags: Argument) -> O
         ]
     variables = thread_limit(job.cores // processes) | tcmalloc()
     variables["GLOO_SOCKET_IFNAME"] = "lo"
-    ranks = range(processes)
-    return run(*(Command([*arguments, "--distributed-rank", rank], variables) for rank in ranks))
+    ranks = (Command([*arguments, "--distributed-rank", r], variables) for r in range(processes))
+    return _sample(job, run(*ranks))
 
 
 def _sample(job: Training, outcome: Outcome) -> Sample:
@@ -106,41 +103,7 @@ def _sample(job: Training, outcome: Outcome) -> Sample:
 
 def train(options: Options, job: Training) -> Sample:
     folder = empty_folder(options.scratch / "fairseq")
-    return _sample(job, _train(options, job, folder, "--no-save"))
-
-
-def train_and_score(options: Options) -> Sample:
-    """Trains by the best known recipe; the mean supervised greedy BLEU is taken afterwards."""
-    job = Training(TINY_MODEL, TINY_STEP_TOKENS, 1, RECIPE_STEPS - 1, options.cores)
-    folder = empty_folder(options.scratch / "fairseq")
-    outcome = _train(options, job, folder, "--no-epoch-checkpoints", "--save-interval", job.steps)
-    sample = _sample(job, outcome)
-    corpus = job.model.corpus
-    sample.figures[Figure.BLEU] = statistics.mean(
-        _bleu(options, corpus, folder, direction)
-        for direction in texts.directions(texts.folder(options, corpus))
-    )
-    return sample
-
-
-def _bleu(options: Options, corpus: Corpus, folder: Path, way: texts.Direction) -> float:
-    arguments: list[Argument] = [
-        program("fairseq", "fairseq-generate"),
-        *_task(options, corpus),
-        *("--path", folder / "checkpoint_last.pt", "--gen-subset", "test", "--beam", 1),
-        *("--source-lang", way.source, "--target-lang", way.target),
-        *("--max-tokens", 4000, "--max-len-a", 2, "--max-len-b", 10),
-    ]
-    # fairseq's checkpoints hold its configuration objects, which PyTorch no longer loads unasked.
-    outcome = run(Command(arguments, {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}))
-    rows = sorted(
-        (int(row), " ".join(filter(str.isdigit, words.split())))
-        for row, words in re.findall(r"^H-(\d+)\t\S+\t(.*)$", outcome.text, re.MULTILINE)
-    )
-    numbers = write_lines(folder / "hypotheses.ids", (words for _, words in rows))
-    hypotheses = pieces.decode(options, corpus, numbers, folder / "hypotheses.txt")
-    reference = texts.file(texts.folder(options, corpus), way.pair, "test", way.target)
-    return gourmet.bleu(options, reference, hypotheses)
+    return train_into(options, job, folder, RECIPE_STEPS, "--no-save")
 
 
 def prepare(options: Options, corpus: Corpus) -> Sample:

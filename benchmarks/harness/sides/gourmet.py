@@ -97,14 +97,14 @@ def vocabulary(options: Options, corpus: Corpus) -> Path:
         shutil.move(out / "corpus/vocabulary.model", out)
         shutil.rmtree(out / "corpus")
 
-    return cached(options.cache / corpus.name / "vocabulary", build) / "vocabulary.model"
+    return cached(options.cache / corpus.key / "vocabulary", build) / "vocabulary.model"
 
 
 def prepared(options: Options, corpus: Corpus) -> Path:
     def build(out: Path) -> None:
         _prepare(options, corpus, out / "corpus", "--vocab", vocabulary(options, corpus))
 
-    return cached(options.gourmet_cache / corpus.name, build) / "corpus"
+    return cached(options.gourmet_cache / corpus.key, build) / "corpus"
 
 
 def launch(
@@ -115,11 +115,12 @@ def launch(
     stages: Sequence[Stage],
     processes: Layout,
     variant: Variant = DEFAULTS,
+    corpus: Path | None = None,
 ) -> Run:
     """Starts or continues the run in `folder`/run."""
     configuration = {
         "run": "run",
-        "corpus": str(prepared(options, model.corpus)),
+        "corpus": str(corpus or prepared(options, model.corpus)),
         "seed": 1,
         "threads": processes.threads,
         "model": {"preset": model.shape.preset},

@@ -1,0 +1,1 @@
+"""Quality experiments: what `benchmarks/reproduce` runs."""

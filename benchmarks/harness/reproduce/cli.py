@@ -1,0 +1,38 @@
+"""The command line of benchmarks/reproduce."""
+
+import argparse
+import json
+from collections.abc import Callable
+
+from harness.cli import add_common_options, options_from
+from harness.errors import CannotRunError
+from harness.files import say
+from harness.reproduce import ablation, zero_shot
+from harness.reproduce.lab import Lab, Result
+
+METHODS: dict[str, Callable[[Lab], Result]] = {
+    "zero-shot": zero_shot.on_multi30k,
+    "zero-shot-100": zero_shot.on_mini100,
+    "same-time": zero_shot.same_time,
+    "ablation": ablation.ablation,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="benchmarks/reproduce",
+        description="Trains and scores a method beside its baseline. The last line is JSON.",
+        epilog="methods:\n" + "\n".join(f"  {n:16} {m.__doc__}" for n, m in METHODS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("method", choices=METHODS, metavar="METHOD")
+    parser.add_argument("--seed", type=int, default=1)
+    add_common_options(parser)
+    flags = parser.parse_args()
+    try:
+        result = METHODS[flags.method](Lab(options_from(parser, flags), flags.seed))
+    except CannotRunError as error:
+        say(f"cannot run: {error}")
+        return 1
+    print(json.dumps(result._asdict()))
+    return 0

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "coordinator/messages.pb.h"
+#include "data/corpus.h"
+
+/// Millions of sentence pairs a second pass through the coordinator, so they are no messages: they travel as they lie
+/// in memory.
+namespace gourmet {
+
+/// What a real pair is turned into.
+enum class Synthesis : uint16_t {
+  none,
+  /// Its source is replaced by a translation of its source, or of its target.
+  source_from_source,
+  source_from_target,
+  /// Its target becomes the source, and a translation of its source the target.
+  target_from_source,
+};
+
+/// A sentence pair that a step trains on.
+struct ExampleRecord {
+  /// Into the corpus's training directions.
+  uint32_t direction = 0;
+  uint32_t sentence = 0;
+  /// Its place in the step, which keys its dropout.
+  uint32_t index = 0;
+  Synthesis synthesis : 2 = Synthesis::none;
+  /// Of the synthetic sentence. The length is 0 unless the pool has made it.
+  uint16_t language : 14 = 0;
+  uint16_t synthetic_length = 0;
+
+  bool is_synthetic() const { return synthesis != Synthesis::none; }
+  bool is_turned() const { return synthesis == Synthesis::target_from_source; }
+  bool awaits_synthesis() const { return is_synthetic() && synthetic_length == 0; }
+  bool operator==(const ExampleRecord&) const = default;
+};
+static_assert(sizeof(ExampleRecord) == 16);
+
+/// Throws a UserError if the corpus has more than a record can name.
+void require_records_fit(const Corpus& corpus);
+
+/// On the coordinator.
+struct PlannedExample : ExampleRecord {
+  /// Of the real pair.
+  uint16_t source_length = 0;
+  uint16_t target_length = 0;
+  /// Where the pool's answer starts among the step's bytes.
+  uint32_t synthetic_offset = 0;
+};
+
+/// On a rank or a pool worker.
+struct DealtExample : ExampleRecord {
+  Tokens synthetic;
+};
+
+/// How wide a token is as it travels.
+inline int token_bytes(const Vocabulary& vocabulary) { return vocabulary.pieces() <= 1 << 16 ? 2 : 4; }
+
+inline void append(const ExampleRecord& record, std::string& records) {
+  records.append(reinterpret_cast<const char*>(&record), sizeof record);
+}
+inline int64_t count_of(const Examples& examples) {
+  return std::ssize(examples.records()) / int64_t{sizeof(ExampleRecord)};
+}
+
+/// Throws unless the examples are whole, and name what the corpus has.
+std::vector<DealtExample> unpack(const Examples& examples, const Corpus& corpus);
+
+void append(std::span<const Token> tokens, const Vocabulary& vocabulary, Answers& answers);
+
+/// Whether the lengths add up, and the corpus could have each sentence.
+bool well_formed(const Answers& answers, const Corpus& corpus);
+
+}  // namespace gourmet

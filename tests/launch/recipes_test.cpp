@@ -1,0 +1,50 @@
+#include "common/config.h"
+#include "common/random.h"
+#include "data/vocabulary_training.h"
+#include "models/transformer/layers.h"
+#include "tests/launch/toy_run.h"
+
+namespace gourmet::testing {
+namespace {
+
+fs::path recipes() { return source_folder() / "launch/recipes"; }
+
+/// 64,000 pieces of made-up words.
+Vocabulary large_vocabulary(int languages) {
+  std::vector<WordCount> words(20000, {"", 100});
+  for (size_t i = 0; i < words.size(); ++i) {
+    for (uint64_t j = 1; j <= 12; ++j) words[i].word += static_cast<char>('a' + RandomKey(i).with(j).below(26));
+  }
+  std::map<std::string, PieceCounts> counts;
+  for (int i = 0; i < languages; ++i) counts[std::to_string(i)].resize(64000);
+  return train_vocabulary(words, 64000).with_languages(counts);
+}
+
+TEST(Recipes, ThePublishedModelsHaveThePublishedSizes) {
+  // The authors' per-language tables have three rows that no language uses.
+  const Vocabulary vocabulary = large_vocabulary(103);
+  ASSERT_EQ(vocabulary.pieces(), 64000);
+  for (const auto& [name, millions] : {std::pair{"baseline", 110}, {"6", 133}, {"12", 173}, {"24", 254}}) {
+    Config config = load_config(recipes() / fmt::format("opus100-published-{}.yaml", name), {"run=a", "corpus=b"});
+    resolve_defaults(config, 0);
+    Parameters parameters;
+    const Layers layers(config.model(), vocabulary, parameters);
+    EXPECT_NEAR(static_cast<double>(parameters.count()) / 1e6, millions, 0.5) << name;
+  }
+}
+
+TEST(Recipes, EachTrainsThroughAllItsStages) {
+  for (const fs::path& recipe : fs::directory_iterator(recipes())) {
+    const ToyRun toy;
+    const Outcome outcome = run({program("gourmet-worker"), recipe, "run=" + toy.folder().string(),
+                                 "corpus=" + toy_corpus_folder().string(), "device=cpu", "validation.every=0",
+                                 "model={width: 16, feed_forward: 16, heads: 2}", "train.batch_tokens=50",
+                                 "stages.0.steps=2", "stages.1={steps: 2, batch_tokens: 400}"});
+    ASSERT_EQ(outcome.status, 0) << recipe << outcome.err;
+    EXPECT_EQ(toy.metrics().back()["step"], 4);
+    EXPECT_NEAR(toy.metrics().back()["synthetic_tokens"], 400, 200) << recipe;
+  }
+}
+
+}  // namespace
+}  // namespace gourmet::testing

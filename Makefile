@@ -16,7 +16,7 @@ all: .deps/$(FLAVOUR)/.ready
 
 test: TARGETS = all
 test: all
-	@$(IN_ENVIRONMENT) ctest --test-dir "$(BUILD)" --output-on-failure
+	@$(IN_ENVIRONMENT) ctest --test-dir "$(BUILD)" --output-on-failure -j $(JOBS)
 
 oracles: .deps/oracles/.ready
 

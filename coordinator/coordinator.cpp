@@ -41,7 +41,7 @@ void Coordinator::listen(const std::string& host) {
 void Coordinator::answer_knock() {
   if (address_.only_from_host().empty() || since_knock_check_.seconds() < 1) return;
   since_knock_check_.restart();
-  if (!fs::exists(run_.knock())) return;
+  if (std::error_code next_time; !fs::exists(run_.knock(), next_time)) return;
   log::info("a process on another host has called; the coordinator now listens on every interface");
   // The port that was asked for is taken, on loopback.
   port_ = 0;

@@ -48,7 +48,9 @@ void add_submit(CLI::App& app) {
   command.add_option("--launcher", shape.launcher)->check(CLI::IsMember({"mpirun", "srun"}))->capture_default_str();
   command.add_option("--setup", shape.setup, "A shell file to source first, as for modules")->check(CLI::ExistingFile);
   for (const std::string name : {"--time", "--partition", "--account", "--qos", "--constraint", "--mem"}) {
-    const auto pass_on = [name, &shape](const std::string& value) { shape.site_options.push_back(name + '=' + value); };
+    const auto pass_on = [name, &shape](const std::string& value) {
+      shape.site_options.push_back(fmt::format("{}={}", name, value));
+    };
     command.add_option_function<std::string>(name, pass_on, "As for sbatch");
   }
   command.add_flag("--print", arguments->print, "Only show the job script");

@@ -3,8 +3,8 @@
 from gpu_checks.session import Json, Row, Session
 
 ROBT = [{"kind": "translate"}, {"kind": "robt"}]
-# What docs/performance.md gives for the same job on a CPU, and about the spread between seeds.
-CPU_SUPERVISED, CPU_ZERO_SHOT, SEED_SPREAD = 26.31, 15.88, 0.5
+# What docs/opus100.md gives for the same job on a CPU, and about the spread between seeds.
+CPU_SUPERVISED, CPU_ZERO_SHOT, SEED_SPREAD = 30.02, 21.07, 0.5
 
 
 def _evaluate(session: Session, name: str, corpus: str, beam: int) -> Json:
@@ -24,7 +24,7 @@ def main_job(session: Session) -> list[Row]:
     options = {
         "model": {"preset": "tiny"},
         "train": {"batch_tokens": 1700},
-        "stages": [{"steps": 1000}, {"steps": 400, "tasks": ROBT}],
+        "stages": [{"steps": 2000}, {"steps": 1000, "tasks": ROBT}],
     }
     config = session.configure("main-job", "m30k", options)
     session.run("main-job", "gourmet", "train", config, "--pool", 1)

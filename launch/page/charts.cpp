@@ -36,7 +36,7 @@ struct Axis {
   double tick;
 
   static Axis over(double least, double most) {
-    const double span = most > least ? most - least : std::max(std::abs(most), 1e-9);
+    const double span = most > least ? most - least : most != 0 ? std::abs(most) : 1;
     const double power = std::pow(10, std::floor(std::log10(span / 2)));
     const double tick = power * (span / power > 10 ? 5 : span / power > 5 ? 2 : 1);
     const double low = std::floor(least / tick) * tick;
@@ -61,7 +61,7 @@ std::string shaded(const char* element, const Cell& cell, double most, const std
   const double lightness = 96 - 68 * std::clamp(cell.value / most, 0.0, 1.0);
   return fmt::format(
       R"html(<{0} style="background:hsl(210 70% {1:.0f}%);color:{2}" title="{3} → {4}: {5:.2f}">{6}</{0}>)html",
-      element, lightness, lightness < 52 ? "#fff" : "#000", escaped(cell.source), escaped(cell.target), cell.value,
+      element, lightness, lightness < 56 ? "#fff" : "#000", escaped(cell.source), escaped(cell.target), cell.value,
       content);
 }
 

@@ -55,7 +55,8 @@ class History {
     for (const char* key : {"loss", "learning_rate", "gradient_norm"}) add(key, line["step"], line[key]);
     const auto gain = [&](const char* key) { return line.value(key, 0.0) - last_step_.value(key, 0.0); };
     add("speed", line["step"], gain("target_tokens") / gain("seconds"));
-    add("pool", line["step"], 100 * gain("pool_tokens") / gain("synthetic_tokens"));
+    if (line.value("pool_workers", 0) > 0 || curves_.contains("pool"))
+      add("pool", line["step"], 100 * gain("pool_tokens") / gain("synthetic_tokens"));
     last_step_ = std::move(line);
   }
 

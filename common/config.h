@@ -12,6 +12,9 @@ namespace gourmet {
 /// Relative paths start at the file's folder, or at the current folder in an override.
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
 
+/// Throws a UserError if a number is outside its limits, in a configuration that `load_config` has not made.
+void check_limits(const google::protobuf::Message& config);
+
 /// Fills in the defaults that depend on other options or on the size of the corpus, and checks that options agree.
 void resolve_defaults(Config& config, int64_t training_tokens);
 

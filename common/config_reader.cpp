@@ -170,6 +170,21 @@ void apply_override(Config& config, const std::string& text) {
 
 }  // namespace
 
+void check_limits(const Message& config) {
+  const auto& values = *config.GetReflection();
+  std::vector<const Field*> fields;
+  values.ListFields(config, &fields);
+  for (const Field* field : fields) {
+    if (field->options().HasExtension(least)) {
+      parse_number(schema::value_text(config, *field), *field, std::string(field->name()));
+    } else if (field->message_type() != nullptr && field->is_repeated()) {
+      for (const Message& item : values.GetRepeatedFieldRef<Message>(config, field)) check_limits(item);
+    } else if (field->message_type() != nullptr) {
+      check_limits(values.GetMessage(config, field));
+    }
+  }
+}
+
 Config load_config(const fs::path& file, const std::vector<std::string>& overrides) {
   const Origin origin{file.string(), fs::absolute(file).parent_path(), true};
   Config config;

@@ -37,6 +37,8 @@ class Process {
   std::optional<int> status_;
 };
 
+std::string this_host();
+
 /// The folder of the running program.
 std::filesystem::path program_folder();
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "common/errors.h"
+#include "common/process.h"
 #include "common/stopwatch.h"
 
 namespace gourmet {

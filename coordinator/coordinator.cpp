@@ -1,7 +1,9 @@
 #include "coordinator/coordinator.h"
 
+#include "common/config.h"
 #include "common/json_file.h"
 #include "common/log.h"
+#include "common/process.h"
 #include "coordinator/dealing.h"
 #include "coordinator/stages.h"
 
@@ -17,21 +19,34 @@ Reply nothing() {
   return reply;
 }
 
+void check_start(const Start& start) {
+  constexpr int kMostRanks = 1 << 16;
+  if (start.ranks() < 1 || start.ranks() > kMostRanks) throw UserError("a run has from 1 to {} ranks", kMostRanks);
+  check_limits(start.config());
+  const auto is_count = [](int64_t value) { return value >= 0 && value < int64_t{1} << 53; };
+  const PlanState& plan = start.plan();
+  const auto& stages = start.config().stages();
+  const bool sound = !stages.empty() && is_count(plan.step()) && is_count(plan.stage()) && plan.stage() < INT32_MAX &&
+                     is_count(plan.stage_step()) &&
+                     std::ranges::all_of(plan.cursors(), [&](const auto& cursor) { return is_count(cursor.second); }) &&
+                     std::ranges::none_of(stages, [](const StageConfig& stage) { return stage.tasks().empty(); });
+  if (!sound) throw UserError("the run's plan makes no sense; run the same Gourmet version on all hosts");
+}
+
 }  // namespace
 
 Coordinator::Coordinator(const Config& config, const Corpus& corpus, bool many_hosts)
     : corpus_(corpus),
       run_(config.run()),
       lock_(run_.coordinator_lock(), fmt::format("{} already has a coordinator; stop that one first", run_.root())),
-      socket_(run_),
-      port_(config.coordinator().port()) {
+      socket_(run_) {
   fs::remove(run_.knock());
   address_.set_instance(unique_id());
-  listen(config.coordinator().has_host() ? config.coordinator().host() : many_hosts ? this_host() : "");
+  listen(config.coordinator().has_host() ? config.coordinator().host() : many_hosts ? this_host() : "", config.coordinator().port());
 }
 
-void Coordinator::listen(const std::string& host) {
-  socket_.listen(host, port_);
+void Coordinator::listen(const std::string& host, int port) {
+  socket_.listen(host, port);
   address_.set_endpoint(socket_.endpoint());
   address_.set_only_from_host(host.empty() ? this_host() : "");
   publish_address();
@@ -44,8 +59,7 @@ void Coordinator::answer_knock() {
   if (std::error_code next_time; !fs::exists(run_.knock(), next_time)) return;
   log::info("a process on another host has called; the coordinator now listens on every interface");
   // The port that was asked for is taken, on loopback.
-  port_ = 0;
-  listen(this_host());
+  listen(this_host(), 0);
 }
 
 void Coordinator::publish_address() const { write_file_atomically(run_.coordinator_address(), to_json(address_)); }
@@ -53,16 +67,18 @@ void Coordinator::publish_address() const { write_file_atomically(run_.coordinat
 void Coordinator::serve(const std::stop_token& stop) {
   while (!stop.stop_requested() && address_.finished_stages().empty()) {
     answer_knock();
-    auto request = socket_.receive(std::chrono::milliseconds(100));
-    if (!request) continue;
-    try {
-      answer(*request);
-    } catch (const std::exception& error) {
-      losses_.set_dropped_messages(losses_.dropped_messages() + 1);
-      Reply reply;
-      reply.set_refusal(error.what());
-      socket_.send(request->sender, reply);
-    }
+    if (const auto request = socket_.receive(std::chrono::milliseconds(100))) handle(*request);
+  }
+}
+
+void Coordinator::handle(const Received& received) {
+  try {
+    answer(received);
+  } catch (const std::exception& error) {
+    losses_.set_dropped_messages(losses_.dropped_messages() + 1);
+    Reply reply;
+    reply.set_refusal(error.what());
+    socket_.send(received.sender, reply);
   }
 }
 
@@ -109,9 +125,10 @@ void Coordinator::check_corpus(const std::string& fingerprint) const {
 
 void Coordinator::start(const Start& start) {
   check_corpus(start.corpus_fingerprint());
-  if (start.ranks() < 1) throw UserError("a run needs a rank");
+  check_start(start);
+  // A start that is refused leaves the one before as it is.
+  broker_ = std::make_unique<Broker>(start.config(), corpus_, start.plan());
   start_ = start;
-  broker_.emplace(start.config(), corpus_, start.plan());
   dealt_.clear();
   roll_call_.emplace(start.ranks(), start.config().coordinator().timeout(), start.config().job().stall_timeout());
   // They may come from steps that a restart has lost.

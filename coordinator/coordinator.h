@@ -20,6 +20,8 @@ class Coordinator {
 
   /// Returns when the run has finished or on a stop request.
   void serve(const std::stop_token& stop = {});
+  /// One request, however malformed, as `serve` does for each.
+  void handle(const Received& received);
 
  private:
   struct Dealt {
@@ -27,7 +29,7 @@ class Coordinator {
     int unclaimed;
   };
 
-  void listen(const std::string& host);
+  void listen(const std::string& host, int port);
   void answer_knock();
   void answer(const Received& received);
   void start(const Start& start);
@@ -41,12 +43,11 @@ class Coordinator {
   RunFolder run_;
   FileLock lock_;
   ServerSocket socket_;
-  int port_;
   CoordinatorAddress address_;
   Stopwatch since_knock_check_;
 
   Start start_;
-  std::optional<Broker> broker_;
+  std::unique_ptr<Broker> broker_;
   std::map<int64_t, Dealt> dealt_;
   std::optional<RollCall> roll_call_;
   Pulse host_rank_;

@@ -9,11 +9,16 @@ namespace {
 
 std::pair<int64_t, int> progress(const Pulse& pulse) { return {pulse.step(), pulse.phase_order()}; }
 
-}  // namespace
-
+/// "rank 3 (node7), computing gradients at step 41"
 std::string describe(const Pulse& pulse) {
   if (pulse.host().empty()) return fmt::format("rank {}, starting", pulse.rank());
   return fmt::format("rank {} ({}), {} at step {}", pulse.rank(), pulse.host(), pulse.phase(), pulse.step());
+}
+
+}  // namespace
+
+std::string explain_silence(const Pulse& last, double seconds) {
+  return fmt::format("nothing has come for {} s from {}; check that host, and start the run again", seconds, describe(last));
 }
 
 RollCall::RollCall(int ranks, double silence_seconds, double stall_seconds)
@@ -37,8 +42,7 @@ std::optional<std::string> RollCall::hear(const Pulse& pulse) {
 std::optional<std::string> RollCall::find_fault() const {
   if (const auto quietest = std::ranges::min_element(ranks_, {}, &Rank::heard_at);
       now_ - quietest->heard_at > silence_seconds_ + kPulseSeconds) {
-    return fmt::format("nothing has come for {} s from {}; check that host, and start the run again", silence_seconds_,
-                       describe(quietest->last));
+    return explain_silence(quietest->last, silence_seconds_);
   }
   if (now_ - progress_at_ <= stall_seconds_) return std::nullopt;
   const auto last = std::ranges::min_element(ranks_, {}, [](const Rank& rank) { return progress(rank.last); });

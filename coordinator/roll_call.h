@@ -10,8 +10,8 @@ namespace gourmet {
 /// Seconds between a rank's pulses.
 inline constexpr double kPulseSeconds = 0.5;
 
-/// "rank 3 (node7), computing gradients at step 41"
-std::string describe(const Pulse& pulse);
+/// The message for a rank whose last pulse this was.
+std::string explain_silence(const Pulse& last, double seconds);
 
 /// Finds the rank that the others wait for, from the pulses that each sends on a thread of its own.
 class RollCall {

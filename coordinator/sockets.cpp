@@ -1,7 +1,6 @@
 #include "coordinator/sockets.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <array>
 #include <random>
@@ -78,12 +77,6 @@ void wait_for_input(std::span<zmq::pollitem_t> items, std::chrono::milliseconds 
 uint64_t unique_id() {
   std::random_device source;
   return std::uniform_int_distribution<uint64_t>(1)(source);
-}
-
-std::string this_host() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size());
-  return name.data();
 }
 
 std::optional<CoordinatorAddress> read_address(const RunFolder& run) {

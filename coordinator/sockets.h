@@ -16,8 +16,6 @@ inline constexpr int64_t kLargestRequest = 64 << 20;
 /// A random number for telling processes and starts apart. No result depends on it.
 uint64_t unique_id();
 
-std::string this_host();
-
 /// Where the run's coordinator listens, or last did; nothing if none has started.
 std::optional<CoordinatorAddress> read_address(const RunFolder& run);
 

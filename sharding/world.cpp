@@ -137,13 +137,6 @@ void World::together(const std::function<void()>& action) const {
   throw AllRanksFailed();
 }
 
-std::string World::host_name() {
-  std::string name(MPI_MAX_PROCESSOR_NAME, '\0');
-  int length = 0;
-  MPI_Get_processor_name(name.data(), &length);
-  return name.substr(0, length);
-}
-
 void World::abort(const std::exception& error, const std::string& phase) const {
   log::failure(error, fmt::format("rank {} failed while {}: ", rank_, phase));
   MPI_Abort(MPI_COMM_WORLD, 1);

@@ -21,7 +21,6 @@ class World final : public Ranks {
   /// Among the ranks of this host.
   int local_rank() const { return local_rank_; }
   bool many_hosts() const { return many_hosts_; }
-  static std::string host_name();
   /// This rank's part of the cores that it may run on: ranks of a host may share them.
   int cores() const { return cores_; }
 

@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "common/log.h"
+#include "common/process.h"
 #include "common/stopwatch.h"
 #include "models/checks/op_checks.h"
 #include "sharding/collectives.h"
@@ -78,7 +79,7 @@ class Doctor {
   }
 
   void show_ranks() const {
-    const std::string host = World::host_name();
+    const std::string host = this_host();
     const std::string gpu = compute_.describe_hardware();
     const auto lines = world_.gather(fmt::format("{:>4}  {:<20} {:<16} {:>7}  {}\n", world_.rank(), host,
                                                  allowed_cores(), world_.cores(), gpu.empty() ? "none" : gpu));

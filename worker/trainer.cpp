@@ -5,6 +5,7 @@
 
 #include "common/config.h"
 #include "common/log.h"
+#include "common/process.h"
 #include "common/progress.h"
 #include "coordinator/stages.h"
 #include "sharding/checkpointer.h"
@@ -61,6 +62,7 @@ class Trainer {
 
   void open(const fs::path& file, const std::vector<std::string>& overrides) {
     world_.together([&] { setup_.emplace(file, overrides); });
+    watchdog_ = limit_start_up(world_, config());
     const RunFolder& run = setup_->run;
     world_.together([&] {
       compute_ = choose_compute(config().device(), config().precision(), config().model().width(), world_.local_rank());
@@ -124,7 +126,7 @@ class Trainer {
     watchdog_ = start_watchdog(world_, config(), feed_->endpoint(), clock_);
     corpus_check_ = std::async(std::launch::async, [this] { setup_->corpus.verify(world_.rank(), world_.size()); });
     pause_watch_.emplace(config().job());
-    hosts_ = world_.gather(World::host_name());
+    hosts_ = world_.gather(this_host());
   }
 
   void train() {

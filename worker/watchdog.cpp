@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "common/log.h"
+#include "common/process.h"
 #include "coordinator/roll_call.h"
 #include "coordinator/sockets.h"
 
@@ -16,29 +17,36 @@ namespace {
   std::_Exit(1);
 }
 
+/// The ranks give up in turn, so that one speaks for all. Pulses are counted, since a clock runs on in a suspended job.
+double pulses_to_wait(int seconds, int rank) {
+  constexpr double kSecondsPerTurn = 5;
+  return (seconds + std::min(rank, 2) * kSecondsPerTurn) / kPulseSeconds + 1;
+}
+
+void each_pulse(const std::stop_token& stop, const std::function<void()>& action) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  for (std::condition_variable_any pause; !stop.stop_requested();) {
+    action();
+    pause.wait_for(lock, stop, std::chrono::duration<double>(kPulseSeconds), [] { return false; });
+  }
+}
+
 class Watchdog {
  public:
   Watchdog(const World& world, const Config& config, const std::string& endpoint, const PhaseClock& clock)
       : socket_(RunFolder(config.run()), endpoint), clock_(clock), timeout_(config.coordinator().timeout()) {
     request_.mutable_pulse()->set_rank(world.rank());
-    request_.mutable_pulse()->set_host(World::host_name());
+    request_.mutable_pulse()->set_host(this_host());
   }
 
   void run(const std::stop_token& stop) {
-    // The ranks give up in turn, so that one speaks for all. Pulses are counted, since a clock runs on in a suspended
-    // job.
-    constexpr int kSecondsPerTurn = 5;
-    const int turn = std::min(request_.pulse().rank(), 2);
-    const double most_unanswered = (timeout_ + turn * kSecondsPerTurn) / kPulseSeconds + 1;
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any pause;
-    for (int unanswered = 0; !stop.stop_requested();) {
+    const double most_unanswered = pulses_to_wait(timeout_, request_.pulse().rank());
+    each_pulse(stop, [&, unanswered = 0]() mutable {
       unanswered = read_answers() ? 0 : unanswered + 1;
       if (unanswered > most_unanswered) end_process(why_unanswered());
       send_pulse();
-      pause.wait_for(lock, stop, std::chrono::duration<double>(kPulseSeconds), [] { return false; });
-    }
+    });
   }
 
  private:
@@ -64,8 +72,7 @@ class Watchdog {
     if (host_rank_.host().empty()) {
       return fmt::format("the coordinator has not answered for {} s; start it and the run again", timeout_);
     }
-    return fmt::format("nothing has come for {} s from {}; check that host, and start the run again", timeout_,
-                       describe(host_rank_));
+    return explain_silence(host_rank_, timeout_);
   }
 
   ClientSocket socket_;
@@ -76,6 +83,15 @@ class Watchdog {
 };
 
 }  // namespace
+
+std::jthread limit_start_up(const World& world, const Config& config) {
+  return std::jthread([rank = world.rank(), seconds = config.job().stall_timeout()](const std::stop_token& stop) {
+    each_pulse(stop, [&, left = pulses_to_wait(seconds, rank)]() mutable {
+      if (--left >= 0) return;
+      end_process(fmt::format("rank {} ({}) has been starting for {} s; check the hosts and the file system or, if they are only slow, raise job.stall_timeout", rank, this_host(), seconds));
+    });
+  });
+}
 
 std::jthread start_watchdog(const World& world, const Config& config, const std::string& endpoint,
                             const PhaseClock& clock) {

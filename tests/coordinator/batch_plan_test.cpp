@@ -108,6 +108,17 @@ TEST(BatchPlan, GoesOnFromAnySavedState) {
   EXPECT_EQ(state.step(), 25);
 }
 
+TEST(BatchPlan, SeeksToAStepThatNoReplayCouldReach) {
+  constexpr int64_t kFar = 1'000'000'000'000'000;
+  PlanState state;
+  state.set_step(kFar);
+  state.set_stage_step(kFar);
+  (*state.mutable_cursors())["translate de>en"] = kFar;
+  const auto step = BatchPlan(toy_config({"stages.0.steps=2e15"}), toy_corpus(), state).next();
+  EXPECT_EQ(step->step(), kFar + 1);
+  EXPECT_GT(step->plan_after.cursors().at("translate de>en"), kFar);
+}
+
 TEST(BatchPlan, TasksShareTheTokensByWeight) {
   double real = 0;
   double synthetic = 0;

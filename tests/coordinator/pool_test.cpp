@@ -150,6 +150,14 @@ TEST_F(ServingCoordinator, DropsAndCountsGarbledRequestsFromAHolderOfTheKey) {
     }
     garbler.socket().send(zmq::buffer(bytes), zmq::send_flags::none);
   }
+  for (const auto& spoil : std::vector<std::function<void(Start&)>>{
+           [](Start& s) { s.set_ranks(INT32_MAX); }, [](Start& s) { s.mutable_plan()->set_stage(-3); },
+           [](Start& s) { s.mutable_config()->mutable_train()->set_batch_tokens(INT32_MAX); },
+           [](Start& s) { s.mutable_config()->mutable_stages(0)->mutable_tasks(0)->add_to("xx"); }}) {
+    Request spoilt = start;
+    spoil(*spoilt.mutable_start());
+    EXPECT_THROW(call(spoilt), UserError);
+  }
   peer.socket().send(zmq::message_t(kLargestRequest + 1), zmq::send_flags::none);
 
   Request share;

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <csignal>
 #include <thread>
 
@@ -97,6 +99,38 @@ TEST(Watchdog, SparesAJobThatIsSuspendedWholeButNotOneWhoseCoordinatorHasDied) {
   EXPECT_NE(job->wait(), 0);
   EXPECT_EQ(occurrences(run.errors(), "error: "), 1) << run.errors();
   EXPECT_THAT(run.errors(), HasSubstr("the coordinator has not answered"));
+}
+
+TEST(Watchdog, EndsAStartThatHangs) {
+  const ToyRun toy;
+  // Opening a pipe waits for a writer, as a dead file server would keep a reader waiting.
+  const fs::path checkpoint = toy.folder() / "checkpoints/step-00000005";
+  fs::create_directories(checkpoint);
+  ASSERT_EQ(mkfifo((checkpoint / "manifest.json").c_str(), 0600), 0);
+  const Outcome outcome = run(toy.mpirun(2, {"job.stall_timeout=1"}));
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_EQ(occurrences(outcome.err, "error: "), 1) << outcome.err;
+  EXPECT_THAT(outcome.err, ContainsRegex("rank 0 \\(.+\\) has been starting for 1 s"));
+}
+
+TEST(Faults, ARankThatRunsOutOfMemoryEndsAllAndIsNamed) {
+  if (kSanitized) GTEST_SKIP() << "a sanitizer needs more than the limit";
+  const ToyRun toy({"model.feed_forward=65536", "train.batch_tokens=20000"});
+  Arguments command = toy.mpirun(1, {"train.micro_batch_tokens=100"});
+  const Arguments cramped{":", "-n", "1", "prlimit", "--data=1500000000", program("gourmet-worker")};
+  std::ranges::copy(toy.command(cramped, {"train.micro_batch_tokens=100000"}), std::back_inserter(command));
+  const Outcome outcome = run(command);
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.err, ContainsRegex("rank 1 failed while computing gradients at step 1: .*memory"));
+}
+
+TEST(Training, RanksMapTheCorpusAndKeepNoCopy) {
+  const ToyRun run(kEndless);
+  const auto job = run.start(run.mpirun(2));
+  wait_for_step(run, 1);
+  for (const pid_t rank : ranks_of(*job)) {
+    EXPECT_THAT(read_file(fmt::format("/proc/{}/maps", rank)), ContainsRegex("r--s [^\n]*/de.en.h5\n"));
+  }
 }
 
 TEST(Faults, ADamagedCorpusEndsTheRunBeforeItSaves) {

@@ -168,6 +168,15 @@ TEST(Stages, PatienceEndsAStageAndTheBestCheckpointStays) {
   EXPECT_THAT(checkpoint_names(run), ::testing::ElementsAre("step-00000004", "step-00000012", "step-00000015"));
 }
 
+TEST(Resume, RemembersHowMuchPatienceIsLeft) {
+  const ToyRun run({"stages.0={steps: 1000, patience: 3, learning_rate: 0}", "validation.every=4", "checkpoint.every=12"});
+  run.train(1);
+  ASSERT_EQ(run.metrics().size(), 16);
+  fs::remove_all(run.folder() / "checkpoints/step-00000016");
+  EXPECT_THAT(run.train(2), HasSubstr("resuming at step 12"));
+  EXPECT_EQ(run.metrics().size(), 16);
+}
+
 TEST(Training, DivergenceStopsTheRunAndIsNeverSaved) {
   const ToyRun run({"stages.1={steps: 100, learning_rate: 1e30}", "checkpoint.every=5"});
   const Outcome outcome = testing::run(run.mpirun(2));

@@ -12,6 +12,12 @@
 
 namespace gourmet::testing {
 
+#ifdef GOURMET_SANITIZED
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
+
 /// A fresh folder that goes away with the object.
 class Scratch {
  public:

@@ -4,13 +4,14 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 TORCH_VERSION ?= 2.11.0
 ENVIRONMENT := $(CURDIR)/.deps/$(FLAVOUR)
+COMPILER ?= $(ENVIRONMENT)/bin/g++
 IN_ENVIRONMENT := PATH="$(ENVIRONMENT)/bin:$$PATH"
 
-.PHONY: all oracles test demo gpu-bundle lint format clean
+.PHONY: all oracles test demo install package gpu-bundle lint format clean
 all: .deps/$(FLAVOUR)/.ready
 	@$(IN_ENVIRONMENT) cmake -S . -B "$(BUILD)" -G Ninja --log-level=ERROR -Wno-author \
 	  -DCMAKE_PREFIX_PATH="$(ENVIRONMENT)" -DCMAKE_C_COMPILER="$(ENVIRONMENT)/bin/gcc" \
-	  -DCMAKE_CXX_COMPILER="$(ENVIRONMENT)/bin/g++" -DGOURMET_CUDA=$(if $(filter cpu,$(FLAVOUR)),OFF,ON) \
+	  -DCMAKE_CXX_COMPILER="$(COMPILER)" -DGOURMET_CUDA=$(if $(filter cpu,$(FLAVOUR)),OFF,ON) \
 	  $(if $(filter bundle,$(FLAVOUR)),-DGOURMET_TORCH_WHEEL="$(CURDIR)/$(WHEEL)") $(CMAKE_FLAGS)
 	@$(IN_ENVIRONMENT) cmake --build "$(BUILD)" -j $(JOBS) --target $(or $(TARGETS),programs)
 
@@ -22,6 +23,15 @@ oracles: .deps/oracles/.ready
 
 demo: all
 	@"$(BUILD)/bin/gourmet" demo --out "$(BUILD)/demo" $${CORPUS:+--corpus "$$CORPUS"}
+
+PREFIX ?= $(HOME)/.local
+install: all
+	@$(IN_ENVIRONMENT) cmake --install "$(BUILD)" --strip --prefix "$(PREFIX)"
+
+package: .deps/package/.ready
+	@GOURMET_VERSION=$$(sed -n 's/^project(Gourmet VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt) \
+	  GOURMET_LIBRARIES=$$(grep -hv '^#' environments/common.txt environments/cpu.txt | xargs) \
+	  .deps/package/bin/rattler-build build --recipe packaging --channel conda-forge --output-dir "$(BUILD)/package"
 
 WHEEL := .deps/torch-$(TORCH_VERSION)
 gpu-bundle: $(WHEEL)/.ready
@@ -39,15 +49,15 @@ format: .deps/lint/.ready
 clean:
 	rm -rf "$(BUILD)"
 
-.deps/lint/.ready .deps/oracles/.ready: .deps/%/.ready: environments/%.txt
+$(patsubst %,.deps/%/.ready,lint oracles package fuzz): .deps/%/.ready: environments/%.txt
 	@scripts/create-environment .deps/$* $^
 
 $(WHEEL)/.ready: | .deps/bundle/.ready
 	@.deps/bundle/bin/python -m pip install --quiet --no-compile --upgrade --target $(WHEEL) torch==$(TORCH_VERSION) numpy
 	@touch $@
 
-.deps/cuda/.ready .deps/bundle/.ready: .deps/%/.ready: environments/common.txt environments/toolkit.txt environments/%.txt
+.deps/cuda/.ready .deps/bundle/.ready: .deps/%/.ready: environments/tools.txt environments/common.txt environments/toolkit.txt environments/%.txt
 	@scripts/create-environment .deps/$* $^
 
-.deps/cpu/.ready: environments/common.txt environments/cpu.txt
+.deps/cpu/.ready: environments/tools.txt environments/common.txt environments/cpu.txt
 	@scripts/create-environment .deps/cpu $^

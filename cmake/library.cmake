@@ -5,14 +5,16 @@ target_compile_options(gourmet_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;$<$<BOOL:${GOURMET_WERROR}>:-Werror>>")
 
 # gourmet_library(NAME DEPENDENCY...): the library gourmet_NAME, from every source and schema below the current folder.
-# Sources under a cuda/ folder join it in CUDA builds only; programs/ holds main functions and stays out.
+# Sources under a cuda/ folder join it in CUDA builds only; programs/ and plugins/ stay out.
 function(gourmet_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
-  list(FILTER sources EXCLUDE REGEX "^programs/")
+  list(FILTER sources EXCLUDE REGEX "^(programs|plugins)/")
   if(NOT GOURMET_CUDA)
     list(FILTER sources EXCLUDE REGEX "(^|/)cuda/")
   endif()
   add_library(gourmet_${name} STATIC ${sources})
+  list(FILTER sources INCLUDE REGEX "(^|/)cuda/")
+  compile_apart(${sources})
   target_link_libraries(gourmet_${name} PUBLIC gourmet_options ${ARGN})
 
   file(GLOB schemas CONFIGURE_DEPENDS *.proto)
@@ -23,4 +25,9 @@ function(gourmet_library name)
     target_sources(gourmet_${name} PRIVATE ${generated})
     set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-O1;-w")
   endif()
+endfunction()
+
+# Some programs link no LibTorch or no MPI, and so must not get these files in one object with the rest.
+function(compile_apart)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

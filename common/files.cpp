@@ -73,6 +73,24 @@ void write_file_atomically(const fs::path& path, std::string_view content, Reade
   fs::rename(temporary, path);
 }
 
+void write_folder_atomically(const fs::path& folder, const std::function<void(const fs::path&)>& fill) {
+  fs::path path = fs::weakly_canonical(fs::absolute(folder));
+  if (!path.has_filename()) path = path.parent_path();
+  if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path))) {
+    throw UserError("{} exists; remove it, or give a new or empty folder", folder);
+  }
+  const fs::path draft = path.parent_path() / fmt::format(".{}.{}.partial", path.filename(), getpid());
+  fs::create_directories(draft);
+  try {
+    fill(draft);
+    for (const fs::path& entry : fs::recursive_directory_iterator(draft)) sync_to_disk(entry);
+    fs::rename(draft, path);
+  } catch (const std::exception&) {
+    fs::remove_all(draft);
+    throw;
+  }
+}
+
 void sync_to_disk(const fs::path& path) {
   // EINVAL: this file system has nothing to flush for a folder.
   if (fsync(Descriptor(path, O_RDONLY).get()) != 0 && errno != EINVAL) fail("write", path);

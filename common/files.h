@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ enum class Readers { anyone, owner };
 
 /// Readers, and whoever comes after a crash, find the old content or the new, never a part.
 void write_file_atomically(const fs::path& path, std::string_view content, Readers readers = Readers::anyone);
+
+/// The same for a folder, which `fill` gets empty under another name. Throws a UserError unless it is new or empty.
+void write_folder_atomically(const fs::path& folder, const std::function<void(const fs::path&)>& fill);
 
 /// Returns once the file or folder is on disk.
 void sync_to_disk(const fs::path& path);

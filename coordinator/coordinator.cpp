@@ -28,7 +28,8 @@ void check_start(const Start& start) {
   const auto& stages = start.config().stages();
   const bool sound = !stages.empty() && is_count(plan.step()) && is_count(plan.stage()) && plan.stage() < INT32_MAX &&
                      is_count(plan.stage_step()) &&
-                     std::ranges::all_of(plan.cursors(), [&](const auto& cursor) { return is_count(cursor.second); }) &&
+                     std::ranges::all_of(
+                         plan.cursors(), [&](const auto& cursor) { return is_count(cursor.second); }) &&
                      std::ranges::none_of(stages, [](const StageConfig& stage) { return stage.tasks().empty(); });
   if (!sound) throw UserError("the run's plan makes no sense; run the same Gourmet version on all hosts");
 }
@@ -42,7 +43,10 @@ Coordinator::Coordinator(const Config& config, const Corpus& corpus, bool many_h
       socket_(run_) {
   fs::remove(run_.knock());
   address_.set_instance(unique_id());
-  listen(config.coordinator().has_host() ? config.coordinator().host() : many_hosts ? this_host() : "", config.coordinator().port());
+  listen(config.coordinator().has_host() ? config.coordinator().host()
+         : many_hosts                    ? this_host()
+                                         : "",
+         config.coordinator().port());
 }
 
 void Coordinator::listen(const std::string& host, int port) {

@@ -18,7 +18,8 @@ std::string describe(const Pulse& pulse) {
 }  // namespace
 
 std::string explain_silence(const Pulse& last, double seconds) {
-  return fmt::format("nothing has come for {} s from {}; check that host, and start the run again", seconds, describe(last));
+  return fmt::format("nothing has come for {} s from {}; check that host, and start the run again", seconds,
+                     describe(last));
 }
 
 RollCall::RollCall(int ranks, double silence_seconds, double stall_seconds)

@@ -15,9 +15,8 @@ constexpr size_t kSlots = 1 << 18;
 
 CachingEncoder::CachingEncoder(Vocabulary vocabulary) : vocabulary_(std::move(vocabulary)), slots_(kSlots) {}
 
-void CachingEncoder::encode(std::string_view text, Tokens& tokens) {
-  clean_text(text, clean_);
-  for_each_word(clean_, [&](std::string_view word) { encode_word(word, tokens); });
+void CachingEncoder::encode(std::string_view clean, Tokens& tokens) {
+  for_each_word(clean, [&](std::string_view word) { encode_word(word, tokens); });
 }
 
 void CachingEncoder::encode_word(std::string_view word, Tokens& tokens) {

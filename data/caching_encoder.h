@@ -12,8 +12,8 @@ class CachingEncoder {
  public:
   explicit CachingEncoder(Vocabulary vocabulary);
 
-  /// Appends the pieces of a text, which must be UTF-8.
-  void encode(std::string_view text, Tokens& tokens);
+  /// Appends the pieces of a clean text.
+  void encode(std::string_view clean, Tokens& tokens);
 
  private:
   /// One cache line: a word's tokens, then its bytes. A word has one possible slot, and evicts whatever is there.
@@ -27,7 +27,6 @@ class CachingEncoder {
 
   Vocabulary vocabulary_;
   std::vector<Slot> slots_;
-  std::string clean_;
 };
 
 }  // namespace gourmet

@@ -30,13 +30,15 @@ class Bitext {
   std::array<Language, 2> languages;
   int64_t size;
   int block_size;
+  int sides;
   uint32_t pieces;
   std::vector<store::Block> blocks;
 
   int length(int64_t sentence, int side) const { return static_cast<int>(locate(sentence, side).length); }
 
   void prefetch_lengths(int64_t sentence) const {
-    __builtin_prefetch(blocks[sentence / block_size].offsets.data() + 2 * (sentence % block_size) * sizeof(uint32_t));
+    __builtin_prefetch(blocks[sentence / block_size].offsets.data() +
+                       sides * (sentence % block_size) * sizeof(uint32_t));
   }
 
   Tokens tokens(int64_t sentence, int side) const {
@@ -60,7 +62,7 @@ class Bitext {
 
   Location locate(int64_t sentence, int side) const {
     const store::Block& block = blocks[sentence / block_size];
-    const size_t index = 2 * (sentence % block_size) + side;
+    const size_t index = sides * (sentence % block_size) + (side & (sides - 1));
     const size_t begin = load<uint32_t>(block.offsets, index);
     const size_t end = load<uint32_t>(block.offsets, index + 1);
     if (begin >= end || end * block.token_bytes > block.tokens.size()) refuse_damaged(file, "has a wrong offset");
@@ -87,23 +89,28 @@ struct Corpus::State {
   std::deque<MappedFile> files;
   std::deque<Bitext> bitexts;
   PerSplit<std::vector<Direction>> directions;
+  PerSplit<std::vector<Direction>> monolingual;
   int64_t training_tokens = 0;
 
   void map_pair(const stored::CorpusPair& pair) {
     PerSplit<int64_t> sizes;
     for (const Split split : kSplits) sizes[split] = split_of(pair, split).size();
-    training_tokens += split_of(pair, Split::train).tokens();
+    const int sides = pair.languages_size();
+    if (sides == 2) training_tokens += split_of(pair, Split::train).tokens();
     const fs::path path = folder / pair.file().name();
-    const auto blocks = store::find_blocks(path, files.emplace_back(path).bytes(), sizes, manifest.block_size());
+    const auto blocks = store::find_blocks(path, files.emplace_back(path).bytes(), sizes, manifest.block_size(), sides);
     for (const Split split : kSplits) {
       if (blocks[split].empty()) continue;
-      bitexts.push_back({.file = path,
-                         .languages = {vocabulary.language(pair.languages(0)), vocabulary.language(pair.languages(1))},
-                         .size = sizes[split],
-                         .block_size = manifest.block_size(),
-                         .pieces = static_cast<uint32_t>(vocabulary.pieces()),
-                         .blocks = blocks[split]});
-      for (const bool reversed : {false, true}) directions[split].emplace_back(bitexts.back(), reversed);
+      bitexts.push_back(
+          {.file = path,
+           .languages = {vocabulary.language(pair.languages(0)), vocabulary.language(pair.languages(sides - 1))},
+           .size = sizes[split],
+           .block_size = manifest.block_size(),
+           .sides = sides,
+           .pieces = static_cast<uint32_t>(vocabulary.pieces()),
+           .blocks = blocks[split]});
+      (sides == 2 ? directions : monolingual)[split].emplace_back(bitexts.back(), false);
+      if (sides == 2) directions[split].emplace_back(bitexts.back(), true);
     }
   }
 };
@@ -124,6 +131,8 @@ const Vocabulary& Corpus::vocabulary() const { return state_->vocabulary; }
 const std::string& Corpus::fingerprint() const { return state_->manifest.fingerprint(); }
 
 const std::vector<Direction>& Corpus::directions(Split split) const { return state_->directions[split]; }
+
+const std::vector<Direction>& Corpus::monolingual(Split split) const { return state_->monolingual[split]; }
 
 bool Corpus::supervised(Language source, Language target) const {
   return std::ranges::binary_search(directions(Split::train), std::pair(target, source), {}, target_then_source);

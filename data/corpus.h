@@ -46,6 +46,8 @@ class Corpus {
   const std::string& fingerprint() const;
   /// Both ways of every pair that has the split, sorted by target, then source.
   const std::vector<Direction>& directions(Split split) const;
+  /// Text with no translation, by language: each has the same sentence as its source and its target.
+  const std::vector<Direction>& monolingual(Split split) const;
   /// Whether there are training pairs for this direction; if not, it is zero-shot.
   bool supervised(Language source, Language target) const;
   /// Tokens on both sides of all training pairs.

@@ -15,6 +15,8 @@ class Workspace {
   const fs::path& root() const { return root_; }
   /// The corpus so far.
   fs::path corpus() const { return root_ / "new"; }
+  /// Text that has been unpacked, converted or split off.
+  fs::path text() const { return root_ / "text"; }
   /// Records of finished work, which a later attempt need not do again.
   fs::path done() const { return root_ / "done"; }
 

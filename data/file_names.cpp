@@ -1,12 +1,27 @@
 #include "data/file_names.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <cctype>
 #include <initializer_list>
 #include <vector>
 
+#include "data/language_codes.h"
+
 namespace gourmet {
 namespace {
+
+constexpr std::array<std::pair<std::string_view, Format>, 10> kEndings{{{".tsv", Format::tsv},
+                                                                        {".csv", Format::csv},
+                                                                        {".jsonl", Format::json_lines},
+                                                                        {".ndjson", Format::json_lines},
+                                                                        {".json", Format::json_lines},
+                                                                        {".parquet", Format::parquet},
+                                                                        {".tmx", Format::tmx},
+                                                                        {".tar", Format::tar},
+                                                                        {".tgz", Format::tar},
+                                                                        {".zip", Format::zip}}};
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -25,45 +40,39 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
-/// Two or three small letters, then perhaps a script or region: de, ace, pt_BR, zh-Hans, es-419.
-bool has_language_form(std::string_view code) {
-  const std::string_view base = code.substr(0, code.find_first_of("-_"));
-  return (base.size() == 2 || base.size() == 3) &&
-         std::ranges::all_of(base, [](unsigned char c) { return std::islower(c) != 0; }) &&
-         std::ranges::all_of(code, [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; });
-}
-
 bool is_file_type(std::string_view ending) {
-  return is_among(ending, {"bak", "bib", "bin", "cfg", "csv", "doc", "err", "htm", "ids", "idx", "ini",
-                           "jpg", "log", "md",  "old", "out", "pdf", "png", "pyc", "py",  "rst", "sgm",
-                           "sha", "tar", "tgz", "tmp", "tmx", "tsv", "txt", "xml", "yml", "zip"});
+  return is_among(ending, {"bak", "bib", "bin", "cfg", "doc", "err", "htm", "ids", "idx", "ini", "jpg", "log", "md",
+                           "old", "out", "pdf", "png", "pyc", "py",  "rst", "sgm", "sha", "tmp", "txt", "xml", "yml"});
 }
 
 bool remove_ending(std::string_view& name, std::string_view ending) {
-  if (!name.ends_with(ending)) return false;
+  if (!absl::EndsWithIgnoreCase(name, ending)) return false;
   name.remove_suffix(ending.size());
   return true;
 }
 
 }  // namespace
 
-std::optional<TextFileName> parse_file_name(std::string_view name) {
-  TextFileName parsed;
-  for (const std::string_view ending : {".xz", ".bz2", ".zst"}) {
-    if (remove_ending(name, ending)) parsed.unreadable_compression = ending;
+std::optional<FileName> parse_file_name(std::string_view name) {
+  if (is_among(words_of(name).front(), {"readme", "license", "licence", "copying"})) return std::nullopt;
+  for (const std::string_view ending : {".gz", ".xz", ".bz2", ".zst"}) remove_ending(name, ending);
+  for (const auto& [ending, format] : kEndings) {
+    if (remove_ending(name, ending)) return FileName{format, std::string(name)};
   }
-  remove_ending(name, ".gz");
-  remove_ending(name, ".txt");
+  const bool is_txt = remove_ending(name, ".txt");
   const size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return std::nullopt;
-  parsed.stem = name.substr(0, dot);
-  parsed.language = name.substr(dot + 1);
-  const bool about_the_data = is_among(words_of(parsed.stem).front(), {"readme", "license", "licence", "copying"});
-  if (about_the_data || !has_language_form(parsed.language) || is_file_type(parsed.language)) return std::nullopt;
-  return parsed;
+  const std::string first(name.substr(0, dot));
+  const std::string last(dot == std::string_view::npos ? "" : name.substr(dot + 1));
+  const bool ends_with_split = words_of(last).size() == 1 && split_named_in(last);
+  if ((last.empty() ? is_txt : ends_with_split) && language_labelled(first) == first) {
+    return FileName{.stem = last, .language = first, .is_bare = true};
+  }
+  if (!has_language_form(last) || is_file_type(last)) return std::nullopt;
+  return FileName{.stem = first, .language = last};
 }
 
-bool needs_partner(const TextFileName& name) {
+bool needs_partner(const FileName& name) {
+  if (name.is_bare) return false;
   const std::vector<std::string> words = words_of(name.stem);
   if (std::ranges::find(words, name.language) != words.end()) return true;
   // Serbo-Croatian and Polish share their codes with scripts.

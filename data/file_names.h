@@ -8,20 +8,24 @@
 
 namespace gourmet {
 
-/// What a name of the form STEM.LANGUAGE[.txt][.gz] says.
-struct TextFileName {
+enum class Format { lines, tsv, csv, json_lines, parquet, tmx, tar, zip };
+
+/// What a file's name says.
+struct FileName {
+  Format format = Format::lines;
   /// Line-aligned files share it.
   std::string stem;
+  /// Of `lines` only.
   std::string language;
-  /// An ending such as ".xz", of a compression that cannot be read.
-  std::string unreadable_compression;
+  /// Of the form LANGUAGE.txt or LANGUAGE.SPLIT, which many other files have too; and not STEM.LANGUAGE.
+  bool is_bare = false;
 };
 
-/// Nothing for a README, a table, a log and the like.
-std::optional<TextFileName> parse_file_name(std::string_view name);
+/// Nothing for a README, a log and the like.
+std::optional<FileName> parse_file_name(std::string_view name);
 
 /// Whether a file that has no partner is more likely text than something else, such as `download.sh`.
-bool needs_partner(const TextFileName& name);
+bool needs_partner(const FileName& name);
 
 /// The split that the last telling word of a path names: "opus.de-en-dev", "valid", "test/news".
 std::optional<Split> split_named_in(std::string_view path);

@@ -1,130 +1,170 @@
 #include "data/inputs.h"
 
 #include <fmt/ranges.h>
+#include <tbb/parallel_for_each.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
-#include "common/log.h"
-#include "data/file_names.h"
+#include "data/file_search.h"
 
 namespace gourmet {
 namespace {
 
-constexpr std::string_view kNamingRule =
-    "name the two sides STEM.LANGUAGE, gzipped or not, in one folder: train.de and train.en, for example";
-constexpr size_t kSkippedFilesShown = 5;
-
-/// Files in one folder with one stem: the same lines in several languages.
-struct AlignedFiles {
-  Split split = Split::train;
-  std::map<std::string, fs::path> by_language;
-  bool certainly_text = false;
-};
-
-class InputSearch {
+/// From files of text to pairs.
+class Pairing {
  public:
-  void add(const fs::path& input) {
-    if (!fs::exists(input)) throw UserError("{} does not exist; check the path", input);
-    if (!fs::is_directory(input)) return add_named_file(input);
-    bool has_text = false;
-    for (fs::recursive_directory_iterator entry(input, fs::directory_options::follow_directory_symlink), end;
-         entry != end; ++entry) {
-      const fs::path& path = entry->path();
-      if (path.filename().string().starts_with('.')) {
-        entry.disable_recursion_pending();
-      } else if (!entry->is_directory()) {
-        has_text |= add_found_file(path, path.parent_path().lexically_relative(input));
-      }
-    }
-    if (!has_text) throw UserError("found no parallel text in {}; {}", input, kNamingRule);
-  }
+  Pairing(const InputOptions& options, const TextCopies& copies) : options_(options), copies_(copies) {}
 
-  std::vector<PairInput> pair_up() {
-    std::map<std::array<std::string, 2>, PairInput> pairs;
-    for (const auto& [stem, aligned] : aligned_) {
-      const auto& files = aligned.by_language;
-      if (files.size() == 1) reject_or_skip(aligned);
-      for (auto first = files.begin(); first != files.end(); ++first) {
-        for (auto second = std::next(first); second != files.end(); ++second) {
-          const std::array languages{first->first, second->first};
-          pairs[languages].languages = languages;
-          pairs[languages].files[aligned.split].push_back({first->second, second->second});
-        }
-      }
+  Inputs run() {
+    const FileSearch search(options_, copies_, skipped_);
+    for (const fs::path& input : options_.paths) {
+      for (const FoundFile& file : search.find(input, false)) place(file);
     }
+    convert_tables();
+    for (const auto& [key, group] : groups_) pair_up(group);
+    if (pairs_.empty() && !options_.paths.empty()) {
+      throw UserError("found no parallel text{}; {}", options_.pairs.empty() ? "" : " of the --pairs given",
+                      kNamingRule);
+    }
+    for (const fs::path& input : options_.monolingual) {
+      for (const FoundFile& file : search.find(input, true)) add_monolingual(file);
+    }
+    std::set<std::string> languages;
+    for (auto& [codes, pair] : pairs_) {
+      languages.insert(codes.begin(), codes.begin() + pair.sides());
+      found_.pairs.push_back(std::move(pair));
+    }
+    require_few_languages(languages.size(), 0);
     report_skipped();
-    if (pairs.empty()) throw UserError("found no parallel text; {}", kNamingRule);
-    std::vector<PairInput> sorted;
-    sorted.reserve(pairs.size());
-    for (auto& [languages, pair] : pairs) sorted.push_back(std::move(pair));
-    return sorted;
+    return std::move(found_);
   }
 
  private:
-  void add_named_file(const fs::path& path) {
-    const auto name = parse_file_name(path.filename().string());
-    if (!name) throw UserError("cannot tell the language of {}; {}", path, kNamingRule);
-    place(path, *name, {}).certainly_text = true;
+  /// The same sentences in several languages.
+  struct Group {
+    Split split = Split::train;
+    std::map<std::string, TextFile> by_language;
+    bool certainly_text = false;
+  };
+
+  void place(const FoundFile& file) {
+    if (file.name.format != Format::lines)
+      return void(tables_.emplace(file.group.string() + file.text.path.filename().string(), file));
+    Group& group = groups_[file.group];
+    group.split = std::max(group.split, file.split);
+    group.certainly_text |= file.certainly_text;
+    const TextFile& placed = group.by_language.emplace(file.name.language, file.text).first->second;
+    if (!fs::equivalent(placed.path, file.text.path)) {
+      throw UserError("{} and {} are the same side of a pair; remove one of them", placed.name, file.text.name);
+    }
   }
 
-  bool add_found_file(const fs::path& path, const fs::path& subfolder) {
-    const auto name = parse_file_name(path.filename().string());
-    if (!name) {
-      if (split_named_in(path.filename().string())) skipped_.insert(path);
-      return false;
+  void convert_tables() {
+    struct Conversion {
+      const FoundFile* table;
+      fs::path folder;
+      Warnings warnings;
+    };
+    std::vector<Conversion> conversions;
+    conversions.reserve(tables_.size());
+    for (const auto& [key, table] : tables_) conversions.push_back({&table});
+    tbb::parallel_for_each(conversions, [&](Conversion& conversion) {
+      const FoundFile& table = *conversion.table;
+      try {
+        conversion.folder = copies_.converted(table.text, table.name.format, conversion.warnings);
+      } catch (const NoLanguages&) {
+        if (table.certainly_text || tables_.size() == 1) throw;
+      }
+    });
+    for (const auto& [table, folder, warnings] : conversions) {
+      std::ranges::copy(warnings, std::back_inserter(found_.warnings));
+      if (folder.empty()) {
+        skipped_.insert(table->text.name);
+        continue;
+      }
+      for (const fs::path& path : fs::directory_iterator(folder)) {
+        const std::optional<FileName> name = parse_file_name(path.filename().native());
+        if (!name) continue;
+        Group& group = groups_[table->group.string() + table->text.path.filename().string() + name->stem];
+        group.split = table->split;
+        group.by_language[name->language] = {path, table->text.name};
+      }
     }
-    place(path, *name, subfolder).certainly_text |= needs_partner(*name);
-    return true;
   }
 
-  AlignedFiles& place(const fs::path& path, const TextFileName& name, const fs::path& subfolder) {
-    if (!name.unreadable_compression.empty()) {
-      throw UserError("cannot read {} files such as {}; unpack it, or use gzip", name.unreadable_compression, path);
+  void pair_up(const Group& group) {
+    const auto& files = group.by_language;
+    require_few_languages(files.size(), 0);
+    if (const std::string& name = files.begin()->second.name; files.size() == 1) {
+      if (group.certainly_text) {
+        throw UserError("{} has no partner in another language; {}; or give it as --mono", name, kNamingRule);
+      }
+      skipped_.insert(name);
     }
-    if (!fs::is_regular_file(path)) {
-      throw UserError("{} is a pipe or a broken link; text is read more than once, so save it as a file", path);
+    for (auto first = files.begin(); first != files.end(); ++first) {
+      for (auto second = std::next(first); second != files.end(); ++second) {
+        if (options_.wants(first->first, second->first))
+          add({first->first, second->first}, group.split, {first->second, second->second});
+      }
     }
-    AlignedFiles& aligned = aligned_[fs::canonical(fs::absolute(path).parent_path()) / name.stem];
-    aligned.split = split_named_in((subfolder / name.stem).string()).value_or(aligned.split);
-    const fs::path& placed = aligned.by_language.emplace(name.language, path).first->second;
-    if (placed.filename() != path.filename()) {
-      throw UserError("{} and {} are the same side of a pair; remove one of them", placed, path);
-    }
-    return aligned;
   }
 
-  void reject_or_skip(const AlignedFiles& lone) {
-    const fs::path& path = lone.by_language.begin()->second;
-    if (lone.certainly_text) throw UserError("{} has no partner in another language; {}", path, kNamingRule);
-    skipped_.insert(path);
+  void add_monolingual(const FoundFile& file) {
+    if (file.name.format != Format::lines) {
+      throw UserError("--mono takes plain text, named STEM.LANGUAGE or LANGUAGE.txt, but {} is a table",
+                      file.text.name);
+    }
+    add({file.name.language, ""}, file.split, {file.text});
   }
 
-  void report_skipped() const {
+  void add(const std::array<std::string, 2>& languages, Split split, FilePair files) {
+    PairInput& pair = pairs_[languages];
+    pair.languages = languages;
+    pair.files[split].push_back(std::move(files));
+    require_few_languages(0, pairs_.size());
+  }
+
+  void report_skipped() {
+    constexpr size_t kShown = 5;
     if (skipped_.empty()) return;
-    const auto shown_end = std::next(skipped_.begin(), std::min(skipped_.size(), kSkippedFilesShown));
-    log::warn("skipping what is not named like parallel text: {}{}", fmt::join(skipped_.begin(), shown_end, ", "),
-              shown_end == skipped_.end() ? "" : fmt::format(" and {} more", skipped_.size() - kSkippedFilesShown));
+    found_.warnings.push_back(fmt::format(
+        "skipping what is not named like parallel text, or may be a copy of it: {}{}; to read such a file, name it",
+        fmt::join(skipped_.begin(), std::next(skipped_.begin(), std::min(skipped_.size(), kShown)), ", "),
+        skipped_.size() > kShown ? fmt::format(" and {} more", skipped_.size() - kShown) : ""));
   }
 
-  std::map<fs::path, AlignedFiles> aligned_;
-  /// Ignored files that the user may have meant as text.
+  const InputOptions& options_;
+  const TextCopies& copies_;
+  std::map<fs::path, Group> groups_;
+  std::map<fs::path, FoundFile> tables_;
+  std::map<std::array<std::string, 2>, PairInput> pairs_;
   std::set<std::string> skipped_;
+  Inputs found_;
 };
 
 }  // namespace
 
 int64_t PairInput::bytes(Split split) const {
   uintmax_t total = 0;
-  for (const auto& [first, second] : files[split]) total += fs::file_size(first) + fs::file_size(second);
+  for (const FilePair& pair : files[split]) {
+    for (int side = 0; side < sides(); ++side) total += fs::file_size(pair[side].path);
+  }
   return static_cast<int64_t>(total);
 }
 
-std::vector<PairInput> find_inputs(const std::vector<fs::path>& files_and_folders) {
-  InputSearch search;
-  for (const fs::path& input : files_and_folders) search.add(input);
-  return search.pair_up();
+Inputs find_inputs(const InputOptions& options, const fs::path& copies, bool may_write) {
+  return Pairing(options, TextCopies(copies, options, may_write)).run();
+}
+
+void require_few_languages(size_t languages, size_t pairs) {
+  constexpr size_t kMostLanguages = 2000;
+  constexpr size_t kMostPairs = 10'000;
+  if (languages > kMostLanguages) throw UserError("the text has more than {} languages; give fewer", kMostLanguages);
+  if (pairs > kMostPairs) {
+    throw UserError("the text has more than {} language pairs; choose some, as with --pairs en for those with English",
+                    kMostPairs);
+  }
 }
 
 }  // namespace gourmet

@@ -1,5 +1,7 @@
 #include "data/manifest.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "common/errors.h"
@@ -13,7 +15,7 @@ std::string fingerprint(const stored::CorpusManifest& manifest) {
   std::string parts = manifest.vocabulary().checksum();
   for (const stored::CorpusPair& pair : manifest.pairs()) {
     const stored::CorpusSplit& train = split_of(pair, Split::train);
-    if (train.size() > 0) parts += fmt::format(" {} {} {}", pair.languages(0), pair.languages(1), train.checksum());
+    if (train.size() > 0) parts += fmt::format(" {} {}", fmt::join(pair.languages(), " "), train.checksum());
   }
   return checksum(parts);
 }
@@ -34,7 +36,8 @@ stored::CorpusManifest read_manifest(const fs::path& folder) {
                     manifest.format_version(), kCorpusFormatVersion);
   }
   if (manifest.format_version() < 1 || manifest.block_size() < 1 ||
-      std::ranges::any_of(manifest.pairs(), [](const auto& pair) { return pair.languages_size() != 2; })) {
+      std::ranges::any_of(manifest.pairs(),
+                          [](const auto& pair) { return pair.languages().empty() || pair.languages_size() > 2; })) {
     refuse_damaged(path, "is incomplete");
   }
   for (const stored::CorpusFile& file : files_of(manifest)) {
@@ -53,9 +56,10 @@ void write_manifest(const fs::path& folder, const Vocabulary& vocabulary, int ma
     write_file_atomically(folder / name, content);
     return seal_file(folder / name);
   };
-  std::ranges::sort(pairs, {}, [](const auto& pair) { return std::tie(pair.languages(0), pair.languages(1)); });
+  std::ranges::sort(pairs, {}, languages_of);
+  const auto is_monolingual = [](const stored::CorpusPair& pair) { return pair.languages_size() == 1; };
   stored::CorpusManifest manifest;
-  manifest.set_format_version(kCorpusFormatVersion);
+  manifest.set_format_version(vocabulary.is_imported() || std::ranges::any_of(pairs, is_monolingual) ? 2 : 1);
   manifest.set_max_length(max_length);
   manifest.set_block_size(store::kBlockSize);
   *manifest.mutable_vocabulary() = write(kVocabularyFile, vocabulary.serialize());
@@ -63,6 +67,10 @@ void write_manifest(const fs::path& folder, const Vocabulary& vocabulary, int ma
   manifest.mutable_pairs()->Assign(pairs.begin(), pairs.end());
   manifest.set_fingerprint(fingerprint(manifest));
   write_file_atomically(folder / kManifestFile, to_json(manifest));
+}
+
+std::array<std::string, 2> languages_of(const stored::CorpusPair& pair) {
+  return {pair.languages(0), pair.languages_size() > 1 ? pair.languages(1) : ""};
 }
 
 const stored::CorpusSplit& split_of(const stored::CorpusPair& pair, Split split) {

@@ -7,7 +7,8 @@
 
 namespace gourmet {
 
-inline constexpr int kCorpusFormatVersion = 1;
+/// Version 2 adds monolingual text and imported vocabularies. A corpus with neither is written as version 1.
+inline constexpr int kCorpusFormatVersion = 2;
 inline constexpr std::string_view kManifestFile = "corpus.json";
 inline constexpr std::string_view kVocabularyFile = "vocabulary.pb";
 inline constexpr std::string_view kSentencePieceFile = "vocabulary.model";
@@ -19,6 +20,9 @@ stored::CorpusManifest read_manifest(const fs::path& folder);
 /// Completes a folder that has the pairs' files with the vocabulary and the manifest.
 void write_manifest(const fs::path& folder, const Vocabulary& vocabulary, int max_length,
                     std::vector<stored::CorpusPair> pairs);
+
+/// The second is empty for monolingual text.
+std::array<std::string, 2> languages_of(const stored::CorpusPair& pair);
 
 /// An empty one if the pair has no sentences in that split.
 const stored::CorpusSplit& split_of(const stored::CorpusPair& pair, Split split);

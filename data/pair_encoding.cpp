@@ -2,95 +2,141 @@
 
 #include <algorithm>
 
-#include "data/pair_reader.h"
+#include "data/cleaning.h"
 #include "data/parallel.h"
 #include "data/store.h"
 
 namespace gourmet {
 namespace {
 
-constexpr size_t kBatchBytes = 1 << 16;
-
-using SentencePair = std::array<std::span<const Token>, 2>;
-
-/// Sentences, the two sides of each pair in turn.
-struct Batch {
-  std::string text;
-  std::vector<size_t> text_offsets{0};
-  Tokens tokens;
-  std::vector<size_t> token_offsets{0};
-
-  void read(PairReader& reader) {
-    while (text.size() < kBatchBytes) {
-      const auto lines = reader.next();
-      if (!lines) break;
-      for (const std::string_view line : *lines) text_offsets.push_back(text.append(line).size());
+/// Sentence pairs on their way through the threads. Sentences lie side after side.
+class TextBatch {
+ public:
+  explicit TextBatch(PairReader& reader) {
+    constexpr size_t kBatchBytes = 1 << 16;
+    for (std::optional<LinePair> lines; text_.size() < kBatchBytes && (lines = reader.next());) {
+      for (const std::string_view line : *lines) text_ends_.push_back(text_.append(line).size());
     }
   }
 
-  void encode(CachingEncoder& encoder) {
-    for (size_t i = 0; i + 1 < text_offsets.size(); ++i) {
-      encoder.encode(std::string_view(text).substr(text_offsets[i], text_offsets[i + 1] - text_offsets[i]), tokens);
-      token_offsets.push_back(tokens.size());
+  void clean_and_encode(const std::array<CachingEncoder*, 2>& encoders) {
+    std::string all_clean;
+    all_clean.reserve(text_.size());
+    std::string clean;
+    for (size_t i = 1, begin = 0; i < text_ends_.size(); ++i) {
+      clean_text(std::string_view(text_).substr(begin, text_ends_[i] - begin), clean);
+      begin = std::exchange(text_ends_[i], all_clean.append(clean).size());
+      encoders[(i - 1) % 2]->encode(clean, tokens_);
+      token_ends_.push_back(tokens_.size());
     }
+    text_ = std::move(all_clean);
   }
 
-  size_t pairs() const { return text_offsets.size() / 2; }
-  std::span<const Token> sentence(size_t i) const {
-    return std::span(tokens).subspan(token_offsets[i], token_offsets[i + 1] - token_offsets[i]);
+  size_t pairs() const { return text_ends_.size() / 2; }
+  LinePair sentences(size_t pair) const { return {sentence(2 * pair), sentence(2 * pair + 1)}; }
+  std::array<std::span<const Token>, 2> tokens(size_t pair) const { return {pieces(2 * pair), pieces(2 * pair + 1)}; }
+
+  std::vector<TrainingFilter::Verdict> verdicts;
+
+ private:
+  std::string_view sentence(size_t i) const {
+    return std::string_view(text_).substr(text_ends_[i], text_ends_[i + 1] - text_ends_[i]);
   }
+  std::span<const Token> pieces(size_t i) const {
+    return std::span(tokens_).subspan(token_ends_[i], token_ends_[i + 1] - token_ends_[i]);
+  }
+
+  std::string text_;
+  std::vector<size_t> text_ends_{0};
+  Tokens tokens_;
+  std::vector<size_t> token_ends_{0};
 };
 
-/// Calls `take` with every pair of the reader, in order. `encoder` gives the calling thread's encoder.
-void encode_in_order(PairReader& reader, const std::function<CachingEncoder&()>& encoder,
-                     const std::function<void(const SentencePair&)>& take) {
-  run_in_order([&]() -> std::optional<BatchSteps> {
-    const auto batch = std::make_shared<Batch>();
-    batch->read(reader);
-    if (batch->pairs() == 0) return std::nullopt;
-    const auto hand_over = [batch, &take] {
-      for (size_t i = 0; i < batch->pairs(); ++i) take({batch->sentence(2 * i), batch->sentence(2 * i + 1)});
-    };
-    return BatchSteps{.transform = [batch, &encoder] { batch->encode(encoder()); }, .finish = hand_over};
-  });
-}
+/// One split of a pair, from batches to its file.
+class SplitEncoding {
+ public:
+  SplitEncoding(const PairInput& input, Split split, const Screening& screening, store::SplitWriter& writer,
+                SplitReport& report)
+      : sides_(input.sides()),
+        max_length_(split == Split::train ? screening.max_length : kLongestSentence),
+        writer_(writer),
+        report_(report) {
+    if (split == Split::train) filter_.emplace(input, screening);
+  }
+
+  void judge(TextBatch& batch) const {
+    for (size_t i = 0; i < batch.pairs(); ++i) {
+      const auto tokens = batch.tokens(i);
+      TrainingFilter::Verdict& verdict = batch.verdicts.emplace_back();
+      if (std::max(tokens[0].size(), tokens[1].size()) > max_length_) {
+        verdict.cause = Cause::too_long;
+      } else if (tokens[0].empty() || tokens[sides_ - 1].empty()) {
+        // An imported vocabulary removes some characters.
+        verdict.cause = Cause::empty;
+      } else if (filter_) {
+        verdict = filter_->judge(batch.sentences(i), tokens);
+      }
+    }
+  }
+
+  void write(const TextBatch& batch, std::array<PieceCounts, 2>& training_counts) {
+    for (size_t i = 0; i < batch.pairs(); ++i) {
+      const TrainingFilter::Verdict& verdict = batch.verdicts[i];
+      if (verdict.cause || (filter_ && filter_->is_duplicate(verdict))) {
+        report_.dropped.add(verdict.cause.value_or(Cause::duplicate), batch.sentences(i));
+        continue;
+      }
+      const auto tokens = batch.tokens(i);
+      writer_.add(std::span(tokens).first(sides_));
+      ++report_.kept;
+      for (const int side : {0, 1}) {
+        report_.tokens[side] += std::ssize(tokens[side]);
+        if (!filter_) continue;
+        for (const Token token : tokens[side]) ++training_counts[side][token];
+      }
+    }
+  }
+
+ private:
+  int sides_;
+  size_t max_length_;
+  store::SplitWriter& writer_;
+  SplitReport& report_;
+  std::optional<TrainingFilter> filter_;
+};
 
 }  // namespace
 
-PairEncoder::PairEncoder(Vocabulary vocabulary, int max_training_length)
-    : vocabulary_(std::move(vocabulary)), max_training_length_(max_training_length), encoders_(thread_count()) {}
+PairEncoder::PairEncoder(Vocabulary vocabulary, const Screening& screening)
+    : vocabulary_(std::move(vocabulary)), screening_(screening), encoders_(thread_count()) {}
 
-CachingEncoder& PairEncoder::thread_encoder() {
-  std::optional<CachingEncoder>& encoder = encoders_[thread_index()];
-  return encoder ? *encoder : encoder.emplace(vocabulary_);
+CachingEncoder& PairEncoder::thread_encoder(const Vocabulary& vocabulary) {
+  std::optional<CachingEncoder>& encoder = encoders_[thread_index()][vocabulary.cuts_as_target()];
+  return encoder ? *encoder : encoder.emplace(vocabulary);
 }
 
 EncodedPair PairEncoder::encode(const PairInput& input, const fs::path& file, const ReadObserver& observer,
                                 std::array<PieceCounts, 2>& training_counts) {
   EncodedPair encoded{.report = {.languages = input.languages}};
+  const std::array vocabularies{vocabulary_.for_text_in(input.languages[0]),
+                                vocabulary_.for_text_in(input.languages[1])};
   training_counts.fill(PieceCounts(vocabulary_.pieces()));
   store::create(file);
   for (const Split split : kSplits) {
-    const size_t max_length = split == Split::train ? max_training_length_ : kLongestSentence;
-    SplitReport& report = encoded.report.splits[split];
-    PairReader reader(input.files[split], observer);
+    PairReader reader(input, split, observer);
     store::SplitWriter writer(file, split, vocabulary_.pieces());
-    const auto keep_or_drop = [&](const SentencePair& pair) {
-      if (std::max(pair[0].size(), pair[1].size()) > max_length) {
-        ++report.dropped.too_long;
-        return;
-      }
-      writer.add(pair[0], pair[1]);
-      ++report.kept;
-      for (const int side : {0, 1}) {
-        report.tokens[side] += std::ssize(pair[side]);
-        if (split != Split::train) continue;
-        for (const Token token : pair[side]) ++training_counts[side][token];
-      }
-    };
-    encode_in_order(reader, [this]() -> CachingEncoder& { return thread_encoder(); }, keep_or_drop);
+    SplitEncoding encoding(input, split, screening_, writer, encoded.report.splits[split]);
+    run_in_order([&]() -> std::optional<BatchSteps> {
+      const auto batch = std::make_shared<TextBatch>(reader);
+      if (batch->pairs() == 0) return std::nullopt;
+      const auto transform = [&, batch] {
+        batch->clean_and_encode({&thread_encoder(vocabularies[0]), &thread_encoder(vocabularies[1])});
+        encoding.judge(*batch);
+      };
+      return BatchSteps{transform, [&, batch] { encoding.write(*batch, training_counts); }};
+    });
     encoded.checksums[split] = writer.finish();
-    report.dropped += reader.dropped();
+    encoded.report.splits[split].dropped += reader.dropped();
     encoded.warnings.insert(encoded.warnings.end(), reader.warnings().begin(), reader.warnings().end());
   }
   return encoded;

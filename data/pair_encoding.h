@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "data/caching_encoder.h"
+#include "data/formats/line_reader.h"
 #include "data/inputs.h"
-#include "data/line_reader.h"
-#include "data/report.h"
+#include "data/training_filter.h"
 
 namespace gourmet {
 
@@ -21,19 +21,19 @@ struct EncodedPair {
 /// Streams text into HDF5 files. Several threads may each encode a pair, and idle ones join in.
 class PairEncoder {
  public:
-  PairEncoder(Vocabulary vocabulary, int max_training_length);
+  PairEncoder(Vocabulary vocabulary, const Screening& screening);
 
   /// Sets `training_counts` to how often each side of the training text has each piece.
   EncodedPair encode(const PairInput& input, const fs::path& file, const ReadObserver& observer,
                      std::array<PieceCounts, 2>& training_counts);
 
  private:
-  CachingEncoder& thread_encoder();
+  CachingEncoder& thread_encoder(const Vocabulary& vocabulary);
 
   Vocabulary vocabulary_;
-  int max_training_length_;
-  /// [threads]
-  std::vector<std::optional<CachingEncoder>> encoders_;
+  const Screening& screening_;
+  /// [threads, 2]: an imported model may cut its target languages in another way.
+  std::vector<std::array<std::optional<CachingEncoder>, 2>> encoders_;
 };
 
 }  // namespace gourmet

@@ -15,14 +15,13 @@ using preparing::FinishedPair;
 
 const std::vector<Split> kEverySplit(kSplits.begin(), kSplits.end());
 
-/// A dot, because codes may have hyphens.
-std::string name_of(const PairInput& pair) { return pair.languages[0] + '.' + pair.languages[1]; }
-
 std::string text_checksum(const PairInput& pair, const ReadObserver& observer) {
-  std::string parts = name_of(pair);
+  std::string parts = pair.name();
   for (const Split split : kSplits) {
     parts += split_name(split);
-    for (const FilePair& files : pair.files[split]) parts += file_checksum(files[0]) + file_checksum(files[1]);
+    for (const FilePair& files : pair.files[split]) {
+      for (int side = 0; side < pair.sides(); ++side) parts += file_checksum(files[side].path) + files[side].encoding;
+    }
     observer(pair.bytes(split));
   }
   return checksum(parts);
@@ -33,16 +32,17 @@ FinishedPair describe(const EncodedPair& encoded, const std::array<PieceCounts, 
   stored::CorpusPair& entry = *pair.mutable_entry();
   *entry.mutable_file() = seal_file(file);
   for (const int side : {0, 1}) {
-    entry.add_languages(encoded.report.languages[side]);
+    if (!encoded.report.languages[side].empty()) entry.add_languages(encoded.report.languages[side]);
     pair.add_sides()->mutable_pieces()->Assign(counts[side].begin(), counts[side].end());
   }
   for (const Split split : kSplits) {
     const SplitReport& report = encoded.report.splits[split];
     for (const int side : {0, 1}) pair.mutable_sides(side)->add_tokens(report.tokens[side]);
-    FinishedPair::Dropped& dropped = *pair.add_dropped();
-    dropped.set_empty(report.dropped.empty);
-    dropped.set_too_long(report.dropped.too_long);
-    dropped.set_invalid(report.dropped.invalid);
+    for (size_t cause = 0; cause < kCauseNames.size(); ++cause) {
+      FinishedPair::Dropped& dropped = *pair.add_dropped();
+      dropped.set_count(report.dropped.counts.at(cause));
+      for (const std::string& example : report.dropped.examples.at(cause)) dropped.add_examples(example);
+    }
     if (report.kept == 0) continue;
     stored::CorpusSplit& kept = *entry.add_splits();
     kept.set_name(split_name(split));
@@ -80,15 +80,14 @@ std::vector<std::string> text_checksums(const std::vector<PairInput>& pairs, con
     read_pairs_in_parallel("reading", own, kEverySplit, [&](size_t i, const ReadObserver& observer) {
       const std::string sum = text_checksum(own[i], observer);
       const std::scoped_lock lock(mutex);
-      (*found.mutable_of_pairs())[name_of(own[i])] = sum;
+      (*found.mutable_of_pairs())[own[i].name()] = sum;
     });
   });
-  for (const std::string& bytes : ranks.gather(found.SerializeAsString())) found.MergeFromString(bytes);
-  found.ParseFromString(ranks.broadcast(found.SerializeAsString()));
+  merge_on_all_ranks(found, ranks);
   std::vector<std::string> sums;
   ranks.together([&] {
     for (const PairInput& pair : pairs) {
-      const auto sum = found.of_pairs().find(name_of(pair));
+      const auto sum = found.of_pairs().find(pair.name());
       if (sum != found.of_pairs().end()) sums.push_back(sum->second);
     }
     if (sums.size() != pairs.size() || sums.size() != found.of_pairs().size()) {
@@ -99,18 +98,18 @@ std::vector<std::string> text_checksums(const std::vector<PairInput>& pairs, con
 }
 
 std::vector<FinishedPair> encode_pairs(const std::vector<PairInput>& pairs, const std::vector<std::string>& checksums,
-                                       const Vocabulary& vocabulary, int max_length, const Workspace& workspace,
-                                       const Ranks& ranks) {
+                                       const Vocabulary& vocabulary, const Screening& screening,
+                                       const Workspace& workspace, const Ranks& ranks) {
   std::map<std::string, std::string> recipes;
-  const std::string settings = fmt::format(" {} {}", checksum(vocabulary.sentencepiece_model()), max_length);
-  for (size_t i = 0; i < pairs.size(); ++i) recipes[name_of(pairs[i])] = checksums[i] + settings;
+  const std::string settings = fmt::format(" {} {}", vocabulary.pieces_digest(), screening.digest());
+  for (size_t i = 0; i < pairs.size(); ++i) recipes[pairs[i].name()] = checksums[i] + settings;
 
   std::vector<FinishedPair> finished;
   std::string is_finished(pairs.size(), 0);
   ranks.together([&] {
     if (!ranks.leads()) return;
     for (size_t i = 0; i < pairs.size(); ++i) {
-      const std::string name = name_of(pairs[i]);
+      const std::string name = pairs[i].name();
       if (std::optional<FinishedPair> pair = earlier_result(workspace, name, recipes[name])) {
         finished.push_back(*std::move(pair));
         is_finished[i] = 1;
@@ -129,9 +128,9 @@ std::vector<FinishedPair> encode_pairs(const std::vector<PairInput>& pairs, cons
   ranks.together([&] {
     const std::vector<PairInput> own = share_of(left, ranks);
     for (size_t i = 0; i < own.size(); ++i) made.add_pairs();
-    PairEncoder encoder(vocabulary, max_length);
+    PairEncoder encoder(vocabulary, screening);
     read_pairs_in_parallel("encoding", own, kEverySplit, [&](size_t i, const ReadObserver& observer) {
-      const std::string name = name_of(own[i]);
+      const std::string name = own[i].name();
       const fs::path file = workspace.corpus() / fmt::format("{}{}", name, kPairFileEnding);
       std::array<PieceCounts, 2> counts;
       const EncodedPair encoded = encoder.encode(own[i], file, observer, counts);
@@ -149,13 +148,16 @@ std::vector<FinishedPair> encode_pairs(const std::vector<PairInput>& pairs, cons
 }
 
 PairReport report_of(const FinishedPair& pair) {
-  PairReport report{{pair.entry().languages(0), pair.entry().languages(1)}};
+  PairReport report{languages_of(pair.entry())};
+  auto dropped = pair.dropped().begin();
   for (const Split split : kSplits) {
     const auto index = static_cast<int>(split);
-    const FinishedPair::Dropped& dropped = pair.dropped(index);
-    report.splits[split] = {.kept = split_of(pair.entry(), split).size(),
-                            .dropped = {dropped.empty(), dropped.too_long(), dropped.invalid()},
-                            .tokens = {pair.sides(0).tokens(index), pair.sides(1).tokens(index)}};
+    SplitReport& own = report.splits[split] = {.kept = split_of(pair.entry(), split).size(),
+                                               .tokens = {pair.sides(0).tokens(index), pair.sides(1).tokens(index)}};
+    for (size_t cause = 0; cause < kCauseNames.size(); ++cause, ++dropped) {
+      own.dropped.counts.at(cause) = dropped->count();
+      own.dropped.examples.at(cause).assign(dropped->examples().begin(), dropped->examples().end());
+    }
   }
   return report;
 }

@@ -4,8 +4,7 @@
 #include "data/corpus_draft.h"
 #include "data/inputs.h"
 #include "data/preparing.pb.h"
-#include "data/report.h"
-#include "data/vocabulary.h"
+#include "data/training_filter.h"
 
 /// A language pair is the unit of work that `prepare` spreads over ranks, and picks up after an interruption. All ranks
 /// call these functions together.
@@ -18,7 +17,7 @@ std::vector<std::string> text_checksums(const std::vector<PairInput>& pairs, con
 /// not. Only rank 0 gets the results, in any order.
 std::vector<preparing::FinishedPair> encode_pairs(const std::vector<PairInput>& pairs,
                                                   const std::vector<std::string>& checksums,
-                                                  const Vocabulary& vocabulary, int max_length,
+                                                  const Vocabulary& vocabulary, const Screening& screening,
                                                   const Workspace& workspace, const Ranks& ranks);
 
 PairReport report_of(const preparing::FinishedPair& pair);

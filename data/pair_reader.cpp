@@ -5,15 +5,9 @@
 
 #include "common/errors.h"
 #include "data/cleaning.h"
+#include "data/formats/pair_writer.h"
 
 namespace gourmet {
-namespace {
-
-/// A file with more invalid lines than both of these allow is taken to be in another encoding.
-constexpr int64_t kFewInvalidLines = 3;
-constexpr int64_t kLinesPerInvalidLine = 20;
-
-}  // namespace
 
 class PairReader::Side : public LineReader {
  public:
@@ -21,7 +15,7 @@ class PairReader::Side : public LineReader {
 
   bool check_utf8(std::string_view line) {
     if (is_utf8(line)) return true;
-    if (invalid_lines_++ == 0) first_invalid_line_ = lines();
+    if (line != kInvalidRecord) invalid_.add(lines());
     return false;
   }
 
@@ -32,29 +26,20 @@ class PairReader::Side : public LineReader {
     return found;
   }
 
-  void judge_encoding(std::vector<std::string>& warnings) const {
-    if (invalid_lines_ == 0) return;
-    const std::string finding = fmt::format("{} is not UTF-8 in {} of its {} lines, first in line {}", path(),
-                                            invalid_lines_, lines(), first_invalid_line_);
-    if (invalid_lines_ > std::min(std::max(kFewInvalidLines, lines() / kLinesPerInvalidLine), lines() / 2)) {
-      throw UserError("{}; convert it from its encoding, for example with `iconv -f WINDOWS-1252 -t UTF-8`", finding);
-    }
-    warnings.push_back(finding + "; those pairs are dropped");
-  }
+  void judge_encoding(std::vector<std::string>& warnings) const { invalid_.judge(name(), lines(), warnings); }
 
  private:
-  int64_t invalid_lines_ = 0;
-  int64_t first_invalid_line_ = 0;
+  InvalidLines invalid_ = InvalidLines::not_utf8();
 };
 
-PairReader::PairReader(std::vector<FilePair> files, ReadObserver observer)
-    : files_(std::move(files)), observer_(std::move(observer)) {}
+PairReader::PairReader(const PairInput& input, Split split, ReadObserver observer)
+    : files_(input.files[split]), side_count_(input.sides()), observer_(std::move(observer)) {}
 
 PairReader::~PairReader() = default;
 
 std::optional<LinePair> PairReader::next() {
   while (sides_[0] || open_next_files()) {
-    const std::array lines{sides_[0]->next(), sides_[1]->next()};
+    const std::array lines{sides_[0]->next(), sides_[1] ? sides_[1]->next() : std::optional<std::string_view>("")};
     if (!lines[0] || !lines[1]) {
       finish_files(lines);
     } else if (const LinePair pair{*lines[0], *lines[1]}; is_usable(pair)) {
@@ -66,7 +51,8 @@ std::optional<LinePair> PairReader::next() {
 
 bool PairReader::open_next_files() {
   if (files_opened_ == files_.size()) return false;
-  for (const int side : {0, 1}) sides_[side] = std::make_unique<Side>(files_[files_opened_][side], observer_);
+  for (int side = 0; side < side_count_; ++side)
+    sides_[side] = std::make_unique<Side>(files_[files_opened_][side], observer_);
   ++files_opened_;
   blank_run_ = 0;
   return true;
@@ -74,20 +60,21 @@ bool PairReader::open_next_files() {
 
 void PairReader::finish_files(const std::array<std::optional<std::string_view>, 2>& last_lines) {
   bool unequal = false;
-  for (const int side : {0, 1}) {
+  for (int side = 0; side < side_count_; ++side) {
     unequal |= sides_[side]->has_more_text(last_lines[side]);
     sides_[side]->judge_encoding(warnings_);
   }
   if (unequal) {
-    throw UserError("{} has {} lines but {} has {}; the two sides of a pair must match line by line", sides_[0]->path(),
-                    sides_[0]->lines(), sides_[1]->path(), sides_[1]->lines());
+    throw UserError("{} has {} lines but {} has {}; the two sides of a pair must match line by line", sides_[0]->name(),
+                    sides_[0]->lines(), sides_[1]->name(), sides_[1]->lines());
   }
   sides_ = {};
 }
 
 bool PairReader::is_usable(const LinePair& lines) {
+  ++lines_;
   if (std::max(lines[0].size(), lines[1].size()) > kMaxLineBytes) {
-    ++dropped_.too_long;
+    dropped_.add(Cause::too_long);
     return false;
   }
   const auto blank_sides = std::ranges::count_if(lines, is_blank_text);
@@ -95,14 +82,15 @@ bool PairReader::is_usable(const LinePair& lines) {
     ++blank_run_;
     return false;
   }
-  dropped_.empty += std::exchange(blank_run_, 0);
-  const std::array valid{sides_[0]->check_utf8(lines[0]), sides_[1]->check_utf8(lines[1])};
+  dropped_.add(Cause::empty, std::exchange(blank_run_, 0));
+  const std::array valid{sides_[0]->check_utf8(lines[0]), !sides_[1] || sides_[1]->check_utf8(lines[1])};
   if (!valid[0] || !valid[1]) {
-    ++dropped_.invalid;
+    dropped_.add(Cause::invalid);
     return false;
   }
-  dropped_.empty += blank_sides;
-  return blank_sides == 0;
+  const bool has_gap = side_count_ == 2 && blank_sides == 1;
+  dropped_.add(Cause::empty, has_gap);
+  return !has_gap;
 }
 
 }  // namespace gourmet

@@ -32,6 +32,13 @@ std::vector<PairInput> share_of(const std::vector<PairInput>& pairs, const Ranks
   return own;
 }
 
+void merge_on_all_ranks(google::protobuf::MessageLite& message, const Ranks& ranks) {
+  if (ranks.size() == 1) return;
+  for (const std::string& bytes : ranks.gather(ranks.leads() ? "" : message.SerializeAsString()))
+    message.MergeFromString(bytes);
+  message.ParseFromString(ranks.broadcast(ranks.leads() ? message.SerializeAsString() : ""));
+}
+
 void read_pairs_in_parallel(const std::string& label, const std::vector<PairInput>& pairs,
                             const std::vector<Split>& splits,
                             const std::function<void(size_t, const ReadObserver&)>& read) {

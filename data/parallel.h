@@ -1,13 +1,15 @@
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "common/ranks.h"
+#include "data/formats/line_reader.h"
 #include "data/inputs.h"
-#include "data/line_reader.h"
 
 namespace gourmet {
 
@@ -16,6 +18,9 @@ void with_threads(int threads, const std::function<void()>& work);
 
 /// This rank's pairs, when they are dealt by size.
 std::vector<PairInput> share_of(const std::vector<PairInput>& pairs, const Ranks& ranks);
+
+/// Leaves every rank with the maps of all.
+void merge_on_all_ranks(google::protobuf::MessageLite& message, const Ranks& ranks);
 
 /// Calls `read` with the index of each pair, in parallel, and shows progress through the files of the given splits.
 void read_pairs_in_parallel(const std::string& label, const std::vector<PairInput>& pairs,

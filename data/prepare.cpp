@@ -1,5 +1,7 @@
 #include "data/prepare.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
@@ -14,6 +16,7 @@
 namespace gourmet {
 namespace {
 
+constexpr int kMostHeldOut = 100'000;
 constexpr int64_t kSampledSentences = 2'000'000;
 
 void check_options(const PrepareOptions& options) {
@@ -28,10 +31,22 @@ void check_options(const PrepareOptions& options) {
     throw UserError("--max-length is {}; choose from 1 to {}", options.max_length, kLongestSentence);
   }
   if (!(options.temperature > 0)) throw UserError("--temperature is {}; it must be above 0", options.temperature);
+  if (options.hold_out < 0 || options.hold_out > kMostHeldOut) {
+    throw UserError("--hold-out is {}; choose from 0 to {}", options.hold_out, kMostHeldOut);
+  }
+  if (options.hold_out > 0 && options.keep.contains(Cause::overlap)) {
+    throw UserError("--hold-out takes its sentences out of the training text; leave `overlap` out of --keep");
+  }
+  if (options.inputs.paths.empty() && options.inputs.monolingual.empty())
+    throw UserError("there is no input; name files or folders");
+  options.inputs.check();
   if (options.threads < 0) throw UserError("--threads is {}; give a count, or 0 for all cores", options.threads);
 }
 
 Vocabulary read_vocabulary(const fs::path& path) {
+  if (fs::exists(path / kVocabularyFile) && !fs::exists(path / kManifestFile)) {
+    return Vocabulary::parse(read_file(path / kVocabularyFile));
+  }
   if (fs::is_directory(path)) return Corpus(path).vocabulary();
   std::string model = read_file(path);
   try {
@@ -57,7 +72,7 @@ void require_training_text(const std::vector<PairInput>& inputs, const std::set<
                            std::string_view cure) {
   for (const PairInput& input : inputs) {
     for (const std::string& language : input.languages) {
-      if (trained.contains(language)) continue;
+      if (language.empty() || trained.contains(language)) continue;
       throw UserError("'{}', of the pair {}-{}, has no training text, so no model could learn it; {}", language,
                       input.languages[0], input.languages[1], cure);
     }
@@ -71,13 +86,20 @@ class Preparation {
 
   PrepareReport run() {
     ranks_.together([&] {
-      inputs_ = find_inputs(options_.inputs);
-      if (ranks_.leads()) draft_.emplace(workspace_, options_.overwrite || options_.add);
+      if (!ranks_.leads()) return;
+      draft_.emplace(workspace_, options_.overwrite || options_.add);
+      Inputs found = find_inputs(options_.inputs, workspace_.text());
+      for (const std::string& warning : found.warnings) log::warn("{}", warning);
+      inputs_ = std::move(found.pairs);
     });
     ranks_.together([&] { look_around(); });
     const std::vector<std::string> checksums = text_checksums(inputs_, ranks_);
-    if (!vocabulary_) vocabulary_ = Vocabulary::from_sentencepiece(learn_pieces(checksums));
-    const auto pairs = encode_pairs(inputs_, checksums, *vocabulary_, max_length_, workspace_, ranks_);
+    Survey survey(inputs_, options_.hold_out, workspace_.text() / "held-out", ranks_);
+    ranks_.together([&] { add_kept_pairs_held_out(survey); });
+    if (!vocabulary_) vocabulary_ = Vocabulary::from_sentencepiece(learn_pieces(checksums, survey));
+    const LanguageScreen languages(inputs_, survey, *vocabulary_);
+    const auto pairs = encode_pairs(inputs_, checksums, *vocabulary_, {survey, languages, max_length_, options_.keep},
+                                    workspace_, ranks_);
     PrepareReport report;
     ranks_.together([&] {
       if (ranks_.leads()) report = publish(pairs);
@@ -90,6 +112,7 @@ class Preparation {
     if (!fs::exists(workspace_.corpus())) {
       throw UserError("this host does not see {}; put --out on a file system that all ranks share", workspace_.root());
     }
+    if (!ranks_.leads()) inputs_ = find_inputs(options_.inputs, workspace_.text(), /*may_write=*/false).pairs;
     if (options_.add) take_over_corpus();
     if (!options_.vocab.empty()) vocabulary_ = read_vocabulary(options_.vocab);
     std::set<std::string> trained = known_languages();
@@ -104,14 +127,28 @@ class Preparation {
     vocabulary_ = read_vocabulary(options_.out);
     max_length_ = manifest.max_length();
     for (const stored::CorpusPair& pair : manifest.pairs()) {
-      const std::array languages{pair.languages(0), pair.languages(1)};
+      const std::array languages = languages_of(pair);
       if (std::ranges::find(inputs_, languages, &PairInput::languages) == inputs_.end()) {
         kept_.push_back(pair);
       } else if (!options_.overwrite) {
         throw UserError(
-            "{} already has the pair {}-{}; give only the files of new pairs, or add --overwrite to replace all its "
+            "{} already has the pair {}; give only the files of new pairs, or add --overwrite to replace all its "
             "splits by those given",
-            options_.out, languages[0], languages[1]);
+            options_.out, fmt::join(pair.languages(), "-"));
+      }
+    }
+  }
+
+  /// The pairs that stay in the corpus have dev and test sets too.
+  void add_kept_pairs_held_out(Survey& survey) const {
+    if (kept_.empty()) return;
+    const Corpus corpus(options_.out);
+    for (const Split split : {Split::dev, Split::test}) {
+      for (const Direction& direction : corpus.directions(split)) {
+        const std::string& language = corpus.vocabulary().languages()[direction.target()];
+        for (int64_t i = 0; i < direction.size(); ++i) {
+          survey.held_out.insert(sentence_key(language, corpus.vocabulary().decode(direction.target_tokens(i))));
+        }
       }
     }
   }
@@ -122,8 +159,8 @@ class Preparation {
   }
 
   /// A SentencePiece model, which an earlier attempt may have left.
-  std::string learn_pieces(const std::vector<std::string>& checksums) const {
-    std::string recipe = fmt::format("{} {} ", options_.vocab_size, options_.temperature);
+  std::string learn_pieces(const std::vector<std::string>& checksums, const Survey& survey) const {
+    std::string recipe = fmt::format("{} {} {} ", options_.vocab_size, options_.temperature, options_.hold_out);
     for (const std::string& sum : checksums) recipe += sum;
     const fs::path file = workspace_.done() / fmt::format("vocabulary-{}", checksum(recipe));
     std::string model;
@@ -134,7 +171,7 @@ class Preparation {
     });
     if (model = ranks_.broadcast(model); !model.empty()) return model;
 
-    const WordSample sample = sample_words(inputs_, options_.temperature, kSampledSentences, ranks_);
+    const WordSample sample = sample_words(inputs_, survey, options_.temperature, kSampledSentences, ranks_);
     ranks_.together([&] {
       if (!ranks_.leads()) return;
       model = learn_vocabulary(sample, options_.vocab_size).sentencepiece_model();
@@ -154,7 +191,7 @@ class Preparation {
       const PairReport& row = report.pairs.emplace_back(report_of(pair));
       entries.push_back(pair.entry());
       warnings.insert(pair.warnings().begin(), pair.warnings().end());
-      for (const int side : {0, 1}) {
+      for (int side = 0; side < pair.entry().languages_size(); ++side) {
         if (row.splits[Split::train].kept > 0) trained.insert(row.languages[side]);
         PieceCounts& total = counts.try_emplace(row.languages[side], report.pieces).first->second;
         std::ranges::transform(total, pair.sides(side).pieces(), total.begin(), std::plus());
@@ -162,7 +199,8 @@ class Preparation {
     }
     std::ranges::sort(report.pairs, {}, &PairReport::languages);
     require_training_text(inputs_, trained,
-                          "every training pair was empty or too long: check the files, or raise --max-length");
+                          "every training pair was empty or too long, or is in a dev or test set: check the files, or "
+                          "see --max-length and --keep");
 
     const Vocabulary vocabulary = vocabulary_->with_languages(counts);
     report.languages = static_cast<int>(vocabulary.languages().size());

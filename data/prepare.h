@@ -1,20 +1,21 @@
 #pragma once
 
-#include <vector>
+#include <set>
 
 #include "common/files.h"
 #include "common/ranks.h"
+#include "data/input_options.h"
 #include "data/report.h"
 
 namespace gourmet {
 
 struct PrepareOptions {
-  /// Files, and folders to search.
-  std::vector<fs::path> inputs;
+  InputOptions inputs;
   fs::path out;
   /// Pieces to learn; 0 chooses by the size of the text.
   int vocab_size = 0;
-  /// A SentencePiece model to use instead of learning one, or a corpus, whose languages are taken over as well.
+  /// A SentencePiece model to use instead of learning one, or a corpus or an exported model, whose languages are taken
+  /// over as well.
   fs::path vocab;
   /// Training pairs with more pieces than this on a side are dropped.
   int max_length = 256;
@@ -26,6 +27,10 @@ struct PrepareOptions {
   bool overwrite = false;
   /// Adds the inputs to the corpus at `out`, with its vocabulary and its `max_length`.
   bool add = false;
+  /// The causes that are to drop no training pair.
+  std::set<Cause> keep;
+  /// So many training pairs become a dev set, and as many a test set, where a language pair has none.
+  int hold_out = 0;
 };
 
 /// Turns parallel text into a corpus, which does not depend on the ranks. Rank 0 gets the report. A failure leaves

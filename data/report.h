@@ -9,12 +9,24 @@
 
 namespace gourmet {
 
-/// Sentence pairs that were left out, by cause.
-struct Dropped {
-  int64_t empty = 0;
-  int64_t too_long = 0;
-  int64_t invalid = 0;
+/// Why a sentence pair is left out. From `overlap` on, that happens to training pairs only, and can be turned off.
+enum class Cause { empty, too_long, invalid, overlap, copy, ratio, language, duplicate };
 
+/// As the report and `--keep` have them.
+inline constexpr std::array<std::string_view, 8> kCauseNames{"empty", "too long", "invalid",  "overlap",
+                                                             "copy",  "ratio",    "language", "duplicate"};
+
+struct Dropped {
+  static constexpr size_t kExamples = 3;
+
+  /// By cause.
+  std::array<int64_t, kCauseNames.size()> counts{};
+  std::array<std::vector<std::string>, kCauseNames.size()> examples;
+
+  int64_t operator[](Cause cause) const { return counts.at(static_cast<size_t>(cause)); }
+  void add(Cause cause, int64_t count = 1) { counts.at(static_cast<size_t>(cause)) += count; }
+  /// Keeps the first few. The sentences are clean.
+  void add(Cause cause, const std::array<std::string_view, 2>& sentences);
   Dropped& operator+=(const Dropped& other);
 };
 
@@ -26,6 +38,7 @@ struct SplitReport {
 };
 
 struct PairReport {
+  /// Monolingual text has no second.
   std::array<std::string, 2> languages;
   PerSplit<SplitReport> splits;
 };
@@ -36,7 +49,7 @@ struct PrepareReport {
   int languages = 0;
 };
 
-/// A table with a row for each pair, and a line that sums up.
+/// Examples of what was dropped, then a table with a row for each pair, and a line that sums up.
 std::string format_report(const PrepareReport& report);
 
 }  // namespace gourmet

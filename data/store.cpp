@@ -50,12 +50,12 @@ void create(const fs::path& file) {
 SplitWriter::SplitWriter(fs::path file, Split split, int pieces)
     : file_(std::move(file)), split_(split), pieces_(pieces) {}
 
-void SplitWriter::add(std::span<const Token> first, std::span<const Token> second) {
-  for (const auto sentence : {first, second}) {
+void SplitWriter::add(std::span<const std::span<const Token>> sides) {
+  for (const auto sentence : sides) {
     tokens_.insert(tokens_.end(), sentence.begin(), sentence.end());
     offsets_.push_back(tokens_.size());
   }
-  if (offsets_.size() / 2 == kBlockSize) write_block();
+  if (offsets_.size() - 1 == sides.size() * kBlockSize) write_block();
 }
 
 std::string SplitWriter::finish() {
@@ -82,7 +82,7 @@ void SplitWriter::write_block() {
 }
 
 PerSplit<std::vector<Block>> find_blocks(const fs::path& file, std::string_view bytes, const PerSplit<int64_t>& sizes,
-                                         int block_size) {
+                                         int block_size, int sides) {
   PerSplit<std::vector<Block>> blocks;
   with_hdf5(file, Hdf5Mode::read, [&](const HighFive::File& content) {
     for (const Split split : kSplits) {
@@ -92,7 +92,7 @@ PerSplit<std::vector<Block>> find_blocks(const fs::path& file, std::string_view 
         const Block block{bytes_of(tokens, bytes), bytes_of(content.getDataSet(name + "/offsets"), bytes),
                           tokens.getDataType().getSize()};
         const size_t pairs = std::min<int64_t>(block_size, sizes[split] - first);
-        if (block.offsets.size() != (2 * pairs + 1) * sizeof(uint32_t) || block.tokens.empty() ||
+        if (block.offsets.size() != (sides * pairs + 1) * sizeof(uint32_t) || block.tokens.empty() ||
             (block.token_bytes != sizeof(uint16_t) && block.token_bytes != sizeof(uint32_t))) {
           throw UserError("{} does not match the manifest at {}; copy or prepare the corpus again", file, name);
         }

@@ -13,6 +13,7 @@
 /// each:
 ///   tokens:  [tokens], uint16 or uint32: pair after pair, the first language's sentence before the second's.
 ///   offsets: [2 * pairs + 1], uint32: where each sentence begins in `tokens`, and where the last one ends.
+/// Monolingual text has one sentence in place of a pair.
 /// Datasets are contiguous, so that readers map them and the two sides of a pair share a page.
 namespace gourmet::store {
 
@@ -27,7 +28,8 @@ class SplitWriter {
  public:
   SplitWriter(fs::path file, Split split, int pieces);
 
-  void add(std::span<const Token> first, std::span<const Token> second);
+  /// The two sides of a pair, or one sentence of monolingual text.
+  void add(std::span<const std::span<const Token>> sides);
   /// Writes the last block, and returns a checksum of all the sentences.
   std::string finish();
 
@@ -52,6 +54,6 @@ struct Block {
 
 /// Finds the blocks of splits with `sizes` sentence pairs in the mapped `bytes` of the file.
 PerSplit<std::vector<Block>> find_blocks(const fs::path& file, std::string_view bytes, const PerSplit<int64_t>& sizes,
-                                         int block_size);
+                                         int block_size, int sides = 2);
 
 }  // namespace gourmet::store

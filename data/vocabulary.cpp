@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/errors.h"
+#include "common/files.h"
 #include "data/cleaning.h"
 #include "data/piece_table.h"
 #include "data/stored.pb.h"
@@ -61,74 +62,80 @@ void spell(std::string_view text, const PieceTable& table, const std::vector<boo
 }  // namespace
 
 struct Vocabulary::State {
+  using Stored = stored::Vocabulary::Language;
+
   std::shared_ptr<const PieceTable> table;
   std::vector<std::string> languages;
-  /// [languages], each ascending.
-  std::vector<Tokens> own_pieces;
+  /// [languages]
+  std::vector<Stored> stored;
   /// [languages, pieces]
   std::vector<std::vector<bool>> is_own;
 
-  static std::shared_ptr<const State> make(std::shared_ptr<const PieceTable> table,
-                                           const std::map<std::string, Tokens>& pieces_by_language) {
-    auto state = std::make_shared<State>(State{.table = std::move(table)});
-    for (const auto& [code, pieces] : pieces_by_language) {
-      state->languages.push_back(code);
-      state->own_pieces.push_back(pieces);
-      std::vector<bool>& is_own = state->is_own.emplace_back(state->table->size());
-      for (const Token piece : pieces) {
-        if (piece < 0 || piece >= state->table->size()) throw UserError("the vocabulary is damaged");
+  static Vocabulary make(std::shared_ptr<const PieceTable> table, std::vector<Stored> languages) {
+    std::ranges::sort(languages, {}, &Stored::code);
+    auto state = std::make_shared<State>(State{.table = std::move(table), .stored = std::move(languages)});
+    const int size = state->table->size();
+    for (const Stored& language : state->stored) {
+      state->languages.push_back(language.code());
+      std::vector<bool>& is_own = state->is_own.emplace_back(size);
+      if (language.tag() < kNoToken || language.tag() >= size) throw UserError("the vocabulary is damaged");
+      for (const Token piece : language.pieces()) {
+        if (piece < 0 || piece >= size) throw UserError("the vocabulary is damaged");
         is_own[piece] = true;
       }
     }
-    return state;
+    Vocabulary vocabulary;
+    vocabulary.state_ = std::move(state);
+    return vocabulary;
   }
 };
 
 Vocabulary Vocabulary::parse(std::string_view bytes) {
   stored::Vocabulary message;
   if (!message.ParseFromString(bytes)) throw UserError("the vocabulary is damaged");
-  std::map<std::string, Tokens> pieces;
-  for (const auto& language : message.languages()) {
-    pieces[language.code()].assign(language.pieces().begin(), language.pieces().end());
-  }
-  Vocabulary vocabulary;
-  vocabulary.state_ = State::make(std::make_shared<PieceTable>(message.sentencepiece_model()), pieces);
-  return vocabulary;
+  const std::string& model = message.sentencepiece_model();
+  return State::make(message.has_imported() ? std::make_shared<PieceTable>(model, message.imported())
+                                            : std::make_shared<PieceTable>(model),
+                     {message.languages().begin(), message.languages().end()});
 }
 
 std::string Vocabulary::serialize() const {
   stored::Vocabulary message;
   message.set_sentencepiece_model(sentencepiece_model());
-  for (size_t i = 0; i < languages().size(); ++i) {
-    auto* language = message.add_languages();
-    language->set_code(languages()[i]);
-    language->mutable_pieces()->Assign(state_->own_pieces[i].begin(), state_->own_pieces[i].end());
-  }
+  message.mutable_languages()->Assign(state_->stored.begin(), state_->stored.end());
+  if (is_imported()) *message.mutable_imported() = *state_->table->imported();
   return message.SerializeAsString();
 }
 
 Vocabulary Vocabulary::from_sentencepiece(std::string model) {
-  Vocabulary vocabulary;
-  vocabulary.state_ = State::make(std::make_shared<PieceTable>(std::move(model)), {});
-  return vocabulary;
+  return State::make(std::make_shared<PieceTable>(std::move(model)), {});
 }
 
 const std::string& Vocabulary::sentencepiece_model() const { return state_->table->model(); }
 
+std::string Vocabulary::pieces_digest() const {
+  return checksum(sentencepiece_model() + (is_imported() ? state_->table->imported()->SerializeAsString() : ""));
+}
+
+bool Vocabulary::is_imported() const { return state_->table->imported().has_value(); }
+
 Vocabulary Vocabulary::with_languages(const std::map<std::string, PieceCounts>& counts) const {
-  std::map<std::string, Tokens> pieces;
-  for (size_t i = 0; i < languages().size(); ++i) pieces[languages()[i]] = state_->own_pieces[i];
+  std::vector<State::Stored> all = state_->stored;
   for (const auto& [code, language_counts] : counts) {
-    if (!pieces.contains(code)) pieces[code] = choose_own_pieces(*state_->table, language_counts);
+    if (find_language(code)) continue;
+    all.emplace_back().set_code(code);
+    if (is_imported()) continue;
+    const Tokens own = choose_own_pieces(*state_->table, language_counts);
+    all.back().mutable_pieces()->Assign(own.begin(), own.end());
   }
-  Vocabulary vocabulary;
-  vocabulary.state_ = State::make(state_->table, pieces);
-  return vocabulary;
+  return State::make(state_->table, std::move(all));
 }
 
 int Vocabulary::pieces() const { return state_->table->size(); }
 
 Token Vocabulary::end_of_sentence() const { return state_->table->end_of_sentence(); }
+
+Token Vocabulary::unknown() const { return state_->table->unknown(); }
 
 bool Vocabulary::is_blank(Token piece) const {
   return piece >= pieces() || is_blank_text(state_->table->spelling(piece));
@@ -136,13 +143,51 @@ bool Vocabulary::is_blank(Token piece) const {
 
 const std::vector<std::string>& Vocabulary::languages() const { return state_->languages; }
 
-Language Vocabulary::language(std::string_view code) const {
+std::optional<Language> Vocabulary::find_language(std::string_view code) const {
   const auto found = std::ranges::find(languages(), code);
-  if (found == languages().end()) {
-    throw UserError("unknown language '{}'; choose from: {}", code, fmt::join(languages(), ", "));
-  }
-  return static_cast<Language>(found - languages().begin());
+  return found != languages().end() ? std::optional<Language>(found - languages().begin()) : std::nullopt;
 }
+
+Language Vocabulary::language(std::string_view code) const {
+  if (const std::optional<Language> found = find_language(code)) return *found;
+  throw UserError("unknown language '{}'; choose from: {}", code, fmt::join(languages(), ", "));
+}
+
+bool Vocabulary::can_read(std::string_view code) const {
+  return find_language(code) || (is_imported() && !needs_source_language());
+}
+
+Vocabulary Vocabulary::for_text_in(std::string_view code) const {
+  Vocabulary copy = *this;
+  const std::optional<Language> found = find_language(code);
+  copy.cuts_as_target_ =
+      found && is_imported() && state_->stored[*found].has_tag() && !state_->table->imported()->target_model().empty();
+  return copy;
+}
+
+Token Vocabulary::tag(Language language) const {
+  return state_->stored[language].has_tag() ? state_->stored[language].tag() : pieces() + language;
+}
+
+bool Vocabulary::needs_source_language() const { return is_imported() && state_->table->imported()->tags_both_sides(); }
+
+Token Vocabulary::source_tag(Language source, Language target) const {
+  return tag(needs_source_language() ? source : target);
+}
+
+Tokens Vocabulary::decoder_prefix(Language target) const {
+  if (!is_imported()) return {kNoToken};
+  const Token start = state_->table->imported()->decoder_start();
+  return needs_source_language() ? Tokens{start, tag(target)} : Tokens{start};
+}
+
+const std::string& Vocabulary::spelling(Token piece) const { return state_->table->spelling(piece); }
+
+std::string Vocabulary::name(Token token) const {
+  return token < pieces() ? state_->table->name(token) : fmt::format("<2{}>", languages()[token - pieces()]);
+}
+
+std::optional<Token> Vocabulary::find(std::string_view spelling) const { return state_->table->find(spelling); }
 
 Tokens Vocabulary::encode(std::string_view text) const {
   if (!is_utf8(text)) throw UserError("the text is not UTF-8; convert it first, with iconv for example");
@@ -151,7 +196,9 @@ Tokens Vocabulary::encode(std::string_view text) const {
   return tokens;
 }
 
-void Vocabulary::encode_word(std::string_view word, Tokens& tokens) const { state_->table->encode_word(word, tokens); }
+void Vocabulary::encode_word(std::string_view word, Tokens& tokens) const {
+  state_->table->encode_word(word, cuts_as_target_, tokens);
+}
 
 std::string Vocabulary::decode(std::span<const Token> tokens) const {
   std::string text;
@@ -161,7 +208,9 @@ std::string Vocabulary::decode(std::span<const Token> tokens) const {
   return clean_text(text);
 }
 
-std::span<const Token> Vocabulary::language_pieces(Language language) const { return state_->own_pieces[language]; }
+std::span<const Token> Vocabulary::language_pieces(Language language) const {
+  return state_->stored[language].pieces();
+}
 
 Tokens Vocabulary::respell(std::span<const Token> tokens, Language language) const {
   const PieceTable& table = *state_->table;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,8 @@ namespace gourmet {
 
 using Token = int32_t;
 using Tokens = std::vector<Token>;
+/// Embeds as the zero vector.
+inline constexpr Token kNoToken = -1;
 /// An index into Vocabulary::languages().
 using Language = int32_t;
 /// [pieces]
@@ -29,6 +32,10 @@ class Vocabulary {
   static Vocabulary from_sentencepiece(std::string model);
   /// The content of a `.model` file.
   const std::string& sentencepiece_model() const;
+  /// Equal for vocabularies that cut text into the same tokens.
+  std::string pieces_digest() const;
+  /// Whether it came with another toolkit's model. Then it may change or lose text, and has no pieces by language.
+  bool is_imported() const;
   /// Adds languages, each from how often its training text has each piece. A language that is there keeps its pieces.
   Vocabulary with_languages(const std::map<std::string, PieceCounts>& counts) const;
 
@@ -37,7 +44,20 @@ class Vocabulary {
   /// Pieces and tags.
   int size() const { return pieces() + static_cast<int>(languages().size()); }
   Token end_of_sentence() const;
-  Token tag(Language language) const { return pieces() + language; }
+  /// Only an imported vocabulary encodes any text to it.
+  Token unknown() const;
+  /// What comes before a source's pieces; kNoToken for nothing.
+  Token source_tag(Language source, Language target) const;
+  /// Whether that depends on the source's language.
+  bool needs_source_language() const;
+  /// The decoder's inputs before the first piece: as many for every language.
+  Tokens decoder_prefix(Language target) const;
+  /// With a space for the word boundary; empty for a special symbol.
+  const std::string& spelling(Token piece) const;
+  /// As SentencePiece writes a piece; a tag is <2de>.
+  std::string name(Token token) const;
+  /// The piece, other than a byte, that is spelt so.
+  std::optional<Token> find(std::string_view spelling) const;
   /// Whether the piece alone shows nothing: white space, a control character or a special symbol.
   bool is_blank(Token piece) const;
 
@@ -45,6 +65,14 @@ class Vocabulary {
   const std::vector<std::string>& languages() const;
   /// Throws a UserError that lists the known codes.
   Language language(std::string_view code) const;
+  std::optional<Language> find_language(std::string_view code) const;
+  /// An imported model may list only its targets, and takes anything as a source.
+  bool can_read(std::string_view code) const;
+
+  /// A copy that cuts text as the model wants it for this language, which matters to some imported ones. Otherwise text
+  /// is cut as a source.
+  Vocabulary for_text_in(std::string_view code) const;
+  bool cuts_as_target() const { return cuts_as_target_; }
 
   /// Cleans the text and splits it into pieces, with no end-of-sentence token. Throws a UserError if it is not UTF-8.
   Tokens encode(std::string_view text) const;
@@ -61,7 +89,11 @@ class Vocabulary {
 
  private:
   struct State;
+
+  Token tag(Language language) const;
+
   std::shared_ptr<const State> state_;
+  bool cuts_as_target_ = false;
 };
 
 }  // namespace gourmet

@@ -9,9 +9,8 @@
 
 #include "common/random.h"
 #include "data/cleaning.h"
-#include "data/pair_reader.h"
 #include "data/parallel.h"
-#include "data/preparing.pb.h"
+#include "data/text_rules.h"
 
 namespace gourmet {
 namespace {
@@ -30,41 +29,16 @@ struct Quota {
 using SentenceCounts = std::map<std::string, int64_t>;
 using WordCounts = std::unordered_map<std::string, int64_t>;
 
-template <class Counts>
-std::string serialize(const Counts& counts) {
+void sum_on_first_rank(WordCounts& counts, const Ranks& ranks) {
   preparing::Counts message;
-  for (const auto& [key, count] : counts) {
-    message.add_keys(key);
-    message.add_values(count);
+  for (auto next = counts.begin(); !ranks.leads() && next != counts.end(); ++next) {
+    message.add_keys(next->first);
+    message.add_values(next->second);
   }
-  return message.SerializeAsString();
-}
-
-template <class Counts>
-void add_serialized(const std::string& bytes, Counts& counts) {
-  preparing::Counts message;
-  message.ParseFromString(bytes);
-  for (int i = 0; i < message.keys_size(); ++i) counts[message.keys(i)] += message.values(i);
-}
-
-template <class Counts>
-void sum_on_first_rank(Counts& counts, const Ranks& ranks) {
-  for (const std::string& bytes : ranks.gather(ranks.leads() ? "" : serialize(counts))) add_serialized(bytes, counts);
-}
-
-/// Reads the dev and test files too, so that a fault in any file shows before the long work begins.
-SentenceCounts count_sentences(const std::vector<PairInput>& pairs) {
-  SentenceCounts sentences;
-  std::mutex mutex;
-  read_pairs_in_parallel("checking", pairs, {kSplits.begin(), kSplits.end()}, [&](size_t i, const auto& observer) {
-    PerSplit<int64_t> sizes;
-    for (const Split split : kSplits) {
-      for (PairReader reader(pairs[i].files[split], observer); reader.next();) ++sizes[split];
-    }
-    const std::scoped_lock lock(mutex);
-    for (const std::string& language : pairs[i].languages) sentences[language] += sizes[Split::train];
-  });
-  return sentences;
+  for (const std::string& bytes : ranks.gather(message.SerializeAsString())) {
+    message.ParseFromString(bytes);
+    for (int i = 0; i < message.keys_size(); ++i) counts[message.keys(i)] += message.values(i);
+  }
 }
 
 std::map<std::string, Quota> choose_quotas(const SentenceCounts& sentences, double temperature, double sample_size) {
@@ -81,16 +55,18 @@ std::map<std::string, Quota> choose_quotas(const SentenceCounts& sentences, doub
   return quotas;
 }
 
-WordCounts count_words(const PairInput& pair, const std::array<Quota, 2>& quotas, const ReadObserver& observer) {
+WordCounts count_words(const PairInput& pair, const Survey& survey, const std::array<Quota, 2>& quotas,
+                       const ReadObserver& observer) {
   const RandomKey key = RandomKey(0).with("vocabulary").with(pair.languages[0]).with(pair.languages[1]);
   WordCounts counts;
   std::string clean;
-  PairReader reader(pair.files[Split::train], observer);
+  PairReader reader(pair, Split::train, observer);
   for (uint64_t index = 0; const auto lines = reader.next(); ++index) {
-    for (const int side : {0, 1}) {
+    for (int side = 0; side < pair.sides(); ++side) {
       if (key.with(index).with(side).uniform() >= quotas[side].probability) continue;
       clean_text((*lines)[side], clean);
-      if (clean.size() > kLongestSampledLine) continue;
+      if (clean.size() > kLongestSampledLine || survey.held_out.contains(sentence_key(pair.languages[side], clean)))
+        continue;
       for_each_word(clean, [&](std::string_view word) { counts[std::string(word)] += quotas[side].weight; });
     }
   }
@@ -99,17 +75,12 @@ WordCounts count_words(const PairInput& pair, const std::array<Quota, 2>& quotas
 
 }  // namespace
 
-WordSample sample_words(const std::vector<PairInput>& pairs, double temperature, int64_t max_sentences,
-                        const Ranks& ranks) {
-  std::vector<PairInput> own;
-  SentenceCounts own_sentences;
-  ranks.together([&] {
-    own = share_of(pairs, ranks);
-    own_sentences = count_sentences(own);
-  });
-  sum_on_first_rank(own_sentences, ranks);
+WordSample sample_words(const std::vector<PairInput>& pairs, const Survey& survey, double temperature,
+                        int64_t max_sentences, const Ranks& ranks) {
   SentenceCounts sentences;
-  add_serialized(ranks.broadcast(serialize(own_sentences)), sentences);
+  for (const PairInput& pair : pairs) {
+    for (int side = 0; side < pair.sides(); ++side) sentences[pair.languages[side]] += survey.of(pair).training_pairs();
+  }
   int64_t total = 0;
   for (const auto& [language, count] : sentences) total += count;
   if (total == 0) return {};
@@ -118,9 +89,11 @@ WordSample sample_words(const std::vector<PairInput>& pairs, double temperature,
   WordCounts counts;
   std::mutex mutex;
   ranks.together([&] {
+    const std::vector<PairInput> own = share_of(pairs, ranks);
     read_pairs_in_parallel("sampling", own, {Split::train}, [&](size_t i, const ReadObserver& observer) {
-      const auto& [first, second] = own[i].languages;
-      WordCounts pair_counts = count_words(own[i], {quotas.at(first), quotas.at(second)}, observer);
+      const auto& languages = own[i].languages;
+      WordCounts pair_counts =
+          count_words(own[i], survey, {quotas.at(languages[0]), quotas.at(languages[own[i].sides() - 1])}, observer);
       const std::scoped_lock lock(mutex);
       counts.merge(pair_counts);
       for (const auto& [word, count] : pair_counts) counts[word] += count;

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/ranks.h"
-#include "data/inputs.h"
+#include "data/survey.h"
 
 namespace gourmet {
 
@@ -23,8 +22,8 @@ struct WordSample {
 
 /// Counts words as if a language with n training sentences made up a share of the text proportional to
 /// n^(1/temperature). About `max_sentences` are read at most; a language with less than its share is weighted up.
-/// All ranks call it together, and rank 0 gets the result.
-WordSample sample_words(const std::vector<PairInput>& pairs, double temperature, int64_t max_sentences,
-                        const Ranks& ranks = {});
+/// Dev and test sentences are left out. All ranks call it together, and rank 0 gets the result.
+WordSample sample_words(const std::vector<PairInput>& pairs, const Survey& survey, double temperature,
+                        int64_t max_sentences, const Ranks& ranks = {});
 
 }  // namespace gourmet

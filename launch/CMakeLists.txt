@@ -6,6 +6,17 @@ target_compile_options(gourmet_launch PRIVATE -O1)
 target_precompile_headers(gourmet_launch PRIVATE commands/commands.h ${PROJECT_SOURCE_DIR}/models/compute.h
                           <nlohmann/json.hpp>)
 
+# Two objects, since only some programs link LibTorch.
+file(GLOB_RECURSE sources *.cpp)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP light)
+file(GLOB sources model_arguments.cpp demo/*.cpp)
+foreach(command average demo evaluate export import rescore translate)
+  list(APPEND sources commands/${command}.cpp)
+endforeach()
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP with_models)
+set_target_properties(gourmet_launch PROPERTIES UNITY_BUILD_MODE GROUP)
+compile_apart(cli11.cpp)
+
 set(programs gourmet gourmet-coordinator gourmet-worker gourmet-model gourmet-doctor gourmet-prepare)
 foreach(program ${programs})
   add_executable(${program} programs/${program}.cpp)
@@ -16,8 +27,17 @@ foreach(program ${programs})
   # MPI, NCCL and cuBLAS are slow to load, and not every program calls them.
   target_link_options(${program} PRIVATE LINKER:--as-needed)
 endforeach()
-add_custom_target(programs DEPENDS ${programs})
+add_custom_target(programs DEPENDS ${programs} $<TARGET_NAME_IF_EXISTS:gourmet_arrow>)
 
 # The launcher that matches the MPI library, beside the programs: `gourmet train` uses it, and users can.
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK ${MPIEXEC_EXECUTABLE} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpirun SYMBOLIC)
+
+install(TARGETS ${programs})
+install(DIRECTORY recipes DESTINATION share/gourmet)
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME gourmet)
+# A prefix that has an mpirun of its own keeps it.
+install(CODE "set(link \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/mpirun\")
+              if(NOT EXISTS \"\${link}\")
+                file(CREATE_LINK \"${MPIEXEC_EXECUTABLE}\" \"\${link}\" SYMBOLIC)
+              endif()")

@@ -1,5 +1,5 @@
 # Each program links LibTorch itself, if it needs it.
-gourmet_library(models gourmet_data $<COMPILE_ONLY:torch>  OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+gourmet_library(models gourmet_data $<COMPILE_ONLY:torch> OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # oneDNN is opened at run time: see kernels/onednn.h.
 target_include_directories(gourmet_models SYSTEM PRIVATE $<TARGET_PROPERTY:DNNL::dnnl,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_options(gourmet_models INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:DNNL::dnnl>")
@@ -15,3 +15,4 @@ if(GOURMET_CUDA)
   target_include_directories(gourmet_models SYSTEM PRIVATE ${CUTLASS_INCLUDE_DIR})
   target_compile_options(gourmet_models PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 endif()
+compile_apart(hardware.cpp formats/model_card.cpp)

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "evaluation/metrics.h"
-#include "models/device_memory.h"
 #include "models/objectives/translation.h"
 
 namespace gourmet {
@@ -34,29 +33,13 @@ std::vector<std::vector<std::string>> language_samples(const Corpus& corpus) {
 void move_to_pivot(Translator& translator, const Vocabulary& vocabulary, Language pivot, std::span<const size_t> chosen,
                    std::vector<Source>& sources) {
   std::vector<Source> first_leg;
-  for (const size_t i : chosen) first_leg.push_back({sources[i].tokens, pivot});
+  for (const size_t i : chosen) first_leg.emplace_back(sources[i]).target_language = pivot;
   const std::vector<Translation> translations = translator.translate(first_leg);
   for (size_t i = 0; i < chosen.size(); ++i) {
+    sources[chosen[i]].language = pivot;
     Tokens& tokens = sources[chosen[i]].tokens;
     tokens = vocabulary.encode(vocabulary.decode(translations[i].tokens));
     tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
-  }
-}
-
-void add_losses(const Transformer& model, std::span<const Example> examples, int64_t batch_tokens,
-                Hypotheses& hypotheses) {
-  auto sentence = hypotheses.mutable_sentences()->begin();
-  for (const std::span<const Example> batch : micro_batches(examples, batch_tokens)) {
-    std::vector<float> losses;
-    with_enough_memory(
-        [&] { losses = download<float>(TranslationBatch(model, batch, 0, Mode::inference).losses().select(1, 1)); });
-    auto next = losses.begin();
-    for (const Example& example : batch) {
-      sentence->set_tokens(example.target_rows());
-      sentence->set_loss(std::accumulate(next, next + example.target_rows(), 0.0));
-      next += example.target_rows();
-      ++sentence;
-    }
   }
 }
 
@@ -65,22 +48,21 @@ void add_losses(const Transformer& model, std::span<const Example> examples, int
 Assessment::Assessment(const Corpus& corpus, Split split, const Vocabulary& model_vocabulary, int64_t sentences)
     : corpus_(corpus) {
   const std::vector<std::string>& codes = corpus.vocabulary().languages();
-  const auto known = [&](Language language) {
-    return std::ranges::binary_search(model_vocabulary.languages(), codes[language]);
-  };
   for (const Direction& direction : corpus.directions(split)) {
-    if (!known(direction.source()) || !known(direction.target())) continue;
-    directions_.push_back(
-        {direction, model_vocabulary.language(codes[direction.target()]), std::min(sentences, direction.size())});
+    const std::string& source = codes[direction.source()];
+    const std::optional<Language> target = model_vocabulary.find_language(codes[direction.target()]);
+    if (!target || !model_vocabulary.can_read(source)) continue;
+    directions_.push_back({direction, model_vocabulary.find_language(source).value_or(0), *target,
+                           std::min(sentences, direction.size())});
   }
 }
 
 Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& search, int64_t loss_batch_tokens,
                                  int rank, int ranks) const {
   const Vocabulary& vocabulary = model.vocabulary();
-  const bool same_pieces = vocabulary.sentencepiece_model() == corpus_.vocabulary().sentencepiece_model();
-  const auto for_model = [&](Tokens tokens) {
-    if (!same_pieces) tokens = vocabulary.encode(corpus_.vocabulary().decode(tokens));
+  const bool same_pieces = vocabulary.pieces_digest() == corpus_.vocabulary().pieces_digest();
+  const auto for_model = [&](Tokens tokens, const Vocabulary& cutter) {
+    if (!same_pieces) tokens = cutter.encode(corpus_.vocabulary().decode(tokens));
     tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
     return tokens;
   };
@@ -92,6 +74,7 @@ Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& 
   for (int d = 0; d < std::ssize(directions_); ++d) {
     const Chosen& chosen = directions_[d];
     const std::vector<std::string>& codes = corpus_.vocabulary().languages();
+    const Vocabulary for_targets = vocabulary.for_text_in(codes[chosen.direction.target()]);
     const bool direct =
         pivot_.empty() || pivot_ == codes[chosen.direction.source()] || pivot_ == codes[chosen.direction.target()];
     for (int64_t i = 0; i < chosen.sentences; ++i) {
@@ -100,9 +83,11 @@ Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& 
       sentence.set_direction(d);
       sentence.set_index(i);
       if (!direct) pivoted.push_back(sources.size());
-      sources.push_back({for_model(chosen.direction.source_tokens(i)), chosen.model_target});
+      sources.push_back(
+          {for_model(chosen.direction.source_tokens(i), vocabulary), chosen.model_target, 0, chosen.model_source});
       if (loss_batch_tokens > 0)
-        examples.push_back(make_example(model, sources.back(), for_model(chosen.direction.target_tokens(i))));
+        examples.push_back(
+            make_example(model, sources.back(), for_model(chosen.direction.target_tokens(i), for_targets)));
     }
   }
   Translator translator(model, {search});
@@ -111,7 +96,10 @@ Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& 
   for (int i = 0; i < hypotheses.sentences_size(); ++i) {
     hypotheses.mutable_sentences(i)->set_text(vocabulary.decode(translations[i].tokens));
   }
-  add_losses(model, examples, loss_batch_tokens, hypotheses);
+  for (int i = 0; const double loss : sentence_losses(model, examples, loss_batch_tokens)) {
+    hypotheses.mutable_sentences(i)->set_tokens(examples[i].target_rows());
+    hypotheses.mutable_sentences(i++)->set_loss(loss);
+  }
   return hypotheses;
 }
 

@@ -27,6 +27,7 @@ class Assessment {
  private:
   struct Chosen {
     Direction direction;
+    Language model_source;
     Language model_target;
     int64_t sentences;
   };

@@ -15,9 +15,11 @@ int64_t BackTranslator::complete(std::span<DealtExample> examples) {
     if (!example.awaits_synthesis()) continue;
     const Direction& direction = corpus_.directions(Split::train)[example.direction];
     awaiting.push_back(&example);
-    origins.push_back({example.synthesis == Synthesis::source_from_target ? direction.target_tokens(example.sentence)
-                                                                          : direction.source_tokens(example.sentence),
-                       example.language});
+    const bool from_target = example.synthesis == Synthesis::source_from_target;
+    origins.push_back(
+        {.tokens = from_target ? direction.target_tokens(example.sentence) : direction.source_tokens(example.sentence),
+         .target_language = example.language,
+         .language = from_target ? direction.target() : direction.source()});
   }
   std::vector<Translation> translations = translator_.translate(origins);
   int64_t made = 0;

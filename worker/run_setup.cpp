@@ -2,6 +2,7 @@
 
 #include "common/config.h"
 #include "coordinator/batch_plan.h"
+#include "worker/parent_model.h"
 
 namespace gourmet {
 
@@ -12,6 +13,7 @@ RunSetup::RunSetup(const fs::path& file, const std::vector<std::string>& overrid
   if (fs::exists(run.metrics()) && !fs::exists(run.config())) {
     throw UserError("{} is not from a Gourmet run, and would be overwritten; set 'run' to a new folder", run.metrics());
   }
+  follow_parent(config, corpus.vocabulary());
   resolve_defaults(config, corpus.training_tokens());
   const BatchPlan checks_the_tasks(config, corpus);
 }

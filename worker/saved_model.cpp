@@ -4,6 +4,8 @@
 
 #include "common/config.h"
 #include "common/log.h"
+#include "models/formats/formats.h"
+#include "models/formats/model_card.h"
 #include "sharding/checkpoint_shard.h"
 
 namespace gourmet {
@@ -52,26 +54,59 @@ std::unique_ptr<Transformer> load_model(const Checkpoint& checkpoint, const Comp
   return model;
 }
 
-void inherit_weights(Transformer& model, const Checkpoint& parent) {
-  const std::string difference = structural_difference(parent.manifest.config().model(), model.config());
-  if (!difference.empty()) throw UserError("init: {} in {}; use the same value", difference, parent.folder);
+std::unique_ptr<Transformer> load_model(const fs::path& model, const Compute& compute) {
+  return is_exported_model(model) ? read_exported_model(model, compute) : load_model(find_checkpoint(model), compute);
+}
+
+void inherit_weights(Transformer& model, const fs::path& parent) {
   const std::unique_ptr<Transformer> source = load_model(parent, {});
-  if (source->vocabulary().sentencepiece_model() != model.vocabulary().sentencepiece_model()) {
-    throw UserError("init: {} has another vocabulary; prepare the corpus with `--vocab {}`", parent.folder,
-                    parent.manifest.config().corpus());
+  ModelConfig grown = source->config();
+  if (model.config().language_norm()) grown.set_language_norm(true);
+  if (model.config().language_map()) grown.set_language_map(true);
+  const std::string difference = structural_difference(grown, model.config());
+  if (!difference.empty()) throw UserError("init: {} in {}; use the same value", difference, parent);
+  if (source->vocabulary().pieces_digest() != model.vocabulary().pieces_digest()) {
+    throw UserError("init: {} has another vocabulary; prepare the corpus with `--vocab {}`", parent,
+                    is_exported_model(parent) ? parent.string() : find_checkpoint(parent).manifest.config().corpus());
   }
-  const std::vector<std::string>& old_codes = source->vocabulary().languages();
-  const std::vector<std::string>& new_codes = model.vocabulary().languages();
-  for (size_t i = 0; i < model.parameters().all().size(); ++i) {
-    const Tensor& from = source->parameters().all()[i]->value;
-    const Parameter& to = *model.parameters().all()[i];
-    const int64_t shared_rows = to.first_language_row < 0 ? to.shape[0] : to.first_language_row;
-    to.value.narrow(0, 0, shared_rows).copy_(from.narrow(0, 0, shared_rows));
+  for (const Parameter* from : source->parameters().all()) {
+    const Parameter& to = **std::ranges::find(model.parameters().all(), from->name, &Parameter::name);
+    // This also gives a plain norm to every language.
+    if (from->first_language_row < 0) {
+      to.value.copy_(from->value);
+      continue;
+    }
+    const int64_t shared_rows = to.first_language_row;
+    to.value.narrow(0, 0, shared_rows).copy_(from->value.narrow(0, 0, shared_rows));
     for (int64_t row = shared_rows; row < to.shape[0]; ++row) {
-      const auto old = std::ranges::find(old_codes, new_codes[row - shared_rows]);
-      if (old != old_codes.end()) to.value[row].copy_(from[shared_rows + (old - old_codes.begin())]);
+      const auto old = source->vocabulary().find_language(model.vocabulary().languages()[row - shared_rows]);
+      if (old) to.value[row].copy_(from->value[shared_rows + *old]);
     }
   }
+}
+
+std::vector<Checkpoint> last_checkpoints(const fs::path& run, int most) {
+  std::vector<Checkpoint> checkpoints;
+  for (const fs::path& path : checkpoints_in(run)) {
+    if (std::ssize(checkpoints) == most) break;
+    Checkpoint checkpoint = Checkpoint::open(path);
+    // Another stage trained towards something else.
+    if (!checkpoints.empty() && checkpoint.manifest.plan().stage() != checkpoints[0].manifest.plan().stage()) break;
+    checkpoints.push_back(std::move(checkpoint));
+  }
+  return checkpoints;
+}
+
+std::unique_ptr<Transformer> mean_model(std::span<const Checkpoint> checkpoints) {
+  for (const Checkpoint& checkpoint : checkpoints) checkpoint.verify();
+  std::unique_ptr<Transformer> mean = load_model(checkpoints.front(), {});
+  const Tensor& values = mean->parameters().values();
+  for (const Checkpoint& checkpoint : checkpoints.subspan(1))
+    values.add_(load_model(checkpoint, {})->parameters().values());
+  values.div_(std::ssize(checkpoints));
+  log::info("averaged {} checkpoints, steps {} to {}", checkpoints.size(), checkpoints.back().step(),
+            checkpoints.front().step());
+  return mean;
 }
 
 void average_checkpoints(std::span<const Checkpoint> checkpoints, const fs::path& out) {
@@ -80,13 +115,7 @@ void average_checkpoints(std::span<const Checkpoint> checkpoints, const fs::path
   if (fs::exists(out) && Checkpoint::open(out).manifest.totals().updates() > 0) {
     throw UserError("{} is a training checkpoint; choose another --out", out);
   }
-  for (const Checkpoint& checkpoint : checkpoints) checkpoint.verify();
-  const std::unique_ptr<Transformer> mean = load_model(checkpoints.front(), {});
-  const Tensor& values = mean->parameters().values();
-  for (const Checkpoint& checkpoint : checkpoints.subspan(1))
-    values.add_(load_model(checkpoint, {})->parameters().values());
-  values.div_(std::ssize(checkpoints));
-
+  const std::unique_ptr<Transformer> mean = mean_model(checkpoints);
   CheckpointManifest manifest;
   *manifest.mutable_config() = checkpoints.front().manifest.config();
   manifest.mutable_config()->mutable_train()->clear_average_steps();

@@ -12,8 +12,17 @@ Checkpoint find_checkpoint(const fs::path& model);
 /// With the averaged weights, if the checkpoint has them.
 std::unique_ptr<Transformer> load_model(const Checkpoint& checkpoint, const Compute& compute);
 
-/// Starts a model from another's weights. Languages are matched by code; new ones keep their first values.
-void inherit_weights(Transformer& model, const Checkpoint& parent);
+/// Any model that a user can name: a run, a checkpoint, or an exported or imported one.
+std::unique_ptr<Transformer> load_model(const fs::path& model, const Compute& compute);
+
+/// Starts a model from another's weights. Languages are matched by code; new ones keep their first values. LALN and
+/// LALT that the parent lacks start so as to change nothing.
+void inherit_weights(Transformer& model, const fs::path& parent);
+
+/// The newest checkpoints of a run's last stage, `most` at most.
+std::vector<Checkpoint> last_checkpoints(const fs::path& run, int most);
+/// In fp32, on the CPU.
+std::unique_ptr<Transformer> mean_model(std::span<const Checkpoint> checkpoints);
 
 /// Writes the mean of the checkpoints' weights as a checkpoint that translates, but cannot resume.
 void average_checkpoints(std::span<const Checkpoint> checkpoints, const fs::path& out);

@@ -18,26 +18,30 @@ int64_t repeats(const Tokens& tokens) {
 /// Greedy search can fall into a loop. As a source that does little harm; as a target it teaches more loops.
 bool may_be_target(const Tokens& synthetic, const Tokens& origin) { return repeats(synthetic) <= repeats(origin); }
 
-Example example_of(DealtExample& planned, const Direction& direction, const Transformer& model, uint64_t key) {
+Example pair_of(DealtExample& planned, const Direction& direction, uint64_t key) {
   Tokens source = direction.source_tokens(planned.sentence);
   Tokens target = direction.target_tokens(planned.sentence);
+  if (!planned.is_synthetic())
+    return {{std::move(source), direction.target(), key, direction.source()}, std::move(target)};
   if (planned.is_turned() && may_be_target(planned.synthetic, source)) {
-    return make_example(model, {std::move(target), planned.language, key}, std::move(planned.synthetic));
+    return {{std::move(target), planned.language, key, direction.target()}, std::move(planned.synthetic)};
   }
-  if (planned.is_synthetic()) source = std::move(planned.synthetic);
-  return make_example(model, {std::move(source), direction.target(), key}, std::move(target));
+  return {{std::move(planned.synthetic), direction.target(), key, planned.language}, std::move(target)};
 }
 
 }  // namespace
 
 ShareExamples::ShareExamples(std::span<DealtExample> share, int64_t step, const Corpus& corpus,
-                             const Transformer& model, Teacher& teacher, int64_t seed) {
+                             const Transformer& model, Teacher& teacher, const PieceSplitter& splitter, int64_t seed) {
   teacher.complete(share);
 
   const RandomKey step_key = RandomKey(seed).with("dropout").with(step);
   for (DealtExample& planned : share) {
     const Direction& direction = corpus.directions(Split::train)[planned.direction];
-    Example example = example_of(planned, direction, model, step_key.with(planned.index).bits());
+    const RandomKey key = step_key.with(planned.index);
+    auto [source, target] = pair_of(planned, direction, key.bits());
+    source.tokens = splitter(std::move(source.tokens), key.with(0), kMostPositions);
+    Example example = make_example(model, std::move(source), splitter(std::move(target), key.with(1), kMostPositions));
     counts.scored_tokens += static_cast<double>(example.target_rows());
     counts.source_tokens += static_cast<double>(example.source_rows());
     // A turned pair counts as it was planned, so that the totals do not depend on who decoded it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/piece_splitter.h"
 #include "models/objectives/translation.h"
 #include "worker/step_sums.h"
 #include "worker/teacher.h"
@@ -10,7 +11,7 @@ namespace gourmet {
 struct ShareExamples {
   /// Reads the sentences, and makes the synthetic ones that the pool has not.
   ShareExamples(std::span<DealtExample> share, int64_t step, const Corpus& corpus, const Transformer& model,
-                Teacher& teacher, int64_t seed);
+                Teacher& teacher, const PieceSplitter& splitter, int64_t seed);
 
   /// Sorted by target language.
   std::vector<Example> examples;

@@ -1,68 +1,63 @@
 #include "worker/text_translator.h"
 
-#include <unicode/brkiter.h>
+#include <ranges>
 
 #include "common/errors.h"
 #include "data/cleaning.h"
+#include "worker/line_splitting.h"
 
 namespace gourmet {
-namespace {
 
-/// Pieces. Prepare's default limit: models have seen nothing longer.
-constexpr size_t kLongestWhole = 256;
-
-std::vector<std::string> split_sentences(const std::string& line) {
-  UErrorCode status = U_ZERO_ERROR;
-  const std::unique_ptr<icu::BreakIterator> breaks(
-      icu::BreakIterator::createSentenceInstance(icu::Locale::getRoot(), status));
-  if (U_FAILURE(status)) throw std::runtime_error(u_errorName(status));
-  const icu::UnicodeString text = icu::UnicodeString::fromUTF8(line);
-  breaks->setText(text);
-  std::vector<std::string> sentences;
-  for (int begin = breaks->first(), end = breaks->next(); end != icu::BreakIterator::DONE;
-       begin = end, end = breaks->next()) {
-    text.tempSubStringBetween(begin, end).toUTF8String(sentences.emplace_back());
-  }
-  return sentences;
-}
-
-}  // namespace
-
-void TextTranslator::add_sources(const std::string& line, std::vector<Source>& sources) const {
-  if (Tokens whole = vocabulary_.encode(line); whole.size() <= kLongestWhole) {
-    return sources.push_back({std::move(whole), target_});
-  }
-  for (const std::string& sentence : split_sentences(line)) {
-    const Tokens tokens = vocabulary_.encode(sentence);
-    const size_t parts = (tokens.size() + kLongestWhole - 1) / kLongestWhole;
-    for (size_t i = 0; i < parts; ++i) {
-      sources.push_back(
-          {{&tokens[tokens.size() * i / parts], tokens.data() + tokens.size() * (i + 1) / parts}, target_});
+// A beam over the parts, whose scores add up, finds the n best wholes.
+std::vector<ScoredText> TextTranslator::join(std::span<const Translation> parts) const {
+  struct Choice {
+    const Translation* part = nullptr;
+    const Choice* before = nullptr;
+    double score = 0;
+  };
+  std::vector<std::vector<Choice>> beams{{Choice()}};
+  for (const Translation& part : parts) {
+    std::vector<Choice> beam;
+    for (const Choice& before : beams.back()) {
+      beam.push_back({&part, &before, before.score + part.score});
+      for (const Translation& other : part.others) beam.push_back({&other, &before, before.score + other.score});
     }
+    std::ranges::stable_sort(beam, std::greater(), &Choice::score);
+    beams.emplace_back(beam.begin(), beam.begin() + static_cast<ptrdiff_t>(std::min(beam.size(), n_best_)));
   }
+  std::vector<ScoredText> best;
+  for (const Choice& last : beams.back()) {
+    std::vector<const Translation*> chosen;
+    for (const Choice* choice = &last; choice->part != nullptr; choice = choice->before) chosen.push_back(choice->part);
+    ScoredText whole{.score = last.score};
+    for (const Translation* part : std::views::reverse(chosen)) {
+      append_part(whole.text, vocabulary_.decode(part->tokens));
+      whole.log_probability += part->log_probability;
+    }
+    if (std::ranges::find(best, whole.text, &ScoredText::text) == best.end()) best.push_back(std::move(whole));
+  }
+  return best;
 }
 
-std::vector<std::string> TextTranslator::translate(std::span<const std::string> lines) {
+std::vector<std::vector<ScoredText>> TextTranslator::translate(std::span<const std::string> lines) {
   std::vector<Source> sources;
-  std::vector<size_t> line_ends;
+  std::vector<size_t> line_starts{0};
   for (const std::string& line : lines) {
     ++counts_.lines;
     if (!is_utf8(line))
-      throw UserError("input line {} is not UTF-8; convert the text, for example with iconv", counts_.lines);
-    add_sources(line, sources);
-    line_ends.push_back(sources.size());
+      throw UserError("input line {} is not UTF-8; name the text's encoding with --encoding", counts_.lines);
+    for (Tokens& part : split_line(line, vocabulary_, split_above_)) {
+      counts_.source_tokens += std::ssize(part);
+      sources.push_back({std::move(part), target_, 0, source_});
+    }
+    line_starts.push_back(sources.size());
   }
   const std::vector<Translation> translations = translator_.translate(sources);
-  std::vector<std::string> outputs;
-  size_t next = 0;
-  for (const size_t end : line_ends) {
-    Tokens joined;
-    for (; next < end; ++next) {
-      counts_.source_tokens += std::ssize(sources[next].tokens);
-      joined.insert(joined.end(), translations[next].tokens.begin(), translations[next].tokens.end());
-    }
-    counts_.target_tokens += std::ssize(joined);
-    outputs.push_back(vocabulary_.decode(joined));
+  for (const Translation& translation : translations) counts_.target_tokens += std::ssize(translation.tokens);
+  std::vector<std::vector<ScoredText>> outputs;
+  outputs.reserve(lines.size());
+  for (size_t i = 0; i < lines.size(); ++i) {
+    outputs.push_back(join(std::span(translations).subspan(line_starts[i], line_starts[i + 1] - line_starts[i])));
   }
   return outputs;
 }

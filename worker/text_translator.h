@@ -4,15 +4,29 @@
 
 namespace gourmet {
 
-/// Text in, text out: one line for each line, blank for blank.
+struct ScoredText {
+  std::string text;
+  /// Sums over the parts of the line.
+  double score = 0;
+  double log_probability = 0;
+};
+
+/// Text in, text out: an answer for each line, blank for blank.
 class TextTranslator {
  public:
-  TextTranslator(const Transformer& model, Language target, const TranslateOptions& options)
-      : vocabulary_(model.vocabulary()), target_(target), translator_(model, options) {}
+  /// A line of more than `split_above` pieces is translated sentence by sentence.
+  TextTranslator(const Transformer& model, Language source, Language target, const TranslateOptions& options,
+                 int split_above)
+      : vocabulary_(model.vocabulary()),
+        source_(source),
+        target_(target),
+        split_above_(split_above),
+        n_best_(options.search.n_best),
+        translator_(model, options) {}
 
-  /// A line longer than a training sentence is translated sentence by sentence. Throws a UserError, with the line's
+  /// For each line its n best translations, or fewer if some are the same text. Throws a UserError, with the line's
   /// number among all those given so far, if one is not UTF-8.
-  std::vector<std::string> translate(std::span<const std::string> lines);
+  std::vector<std::vector<ScoredText>> translate(std::span<const std::string> lines);
 
   struct Counts {
     int64_t lines = 0;
@@ -22,10 +36,13 @@ class TextTranslator {
   const Counts& counts() const { return counts_; }
 
  private:
-  void add_sources(const std::string& line, std::vector<Source>& sources) const;
+  std::vector<ScoredText> join(std::span<const Translation> parts) const;
 
   const Vocabulary& vocabulary_;
+  Language source_;
   Language target_;
+  int split_above_;
+  size_t n_best_;
   Translator translator_;
   Counts counts_;
 };

@@ -94,8 +94,9 @@ class Trainer {
       }
       if (resumed_) return;
       model_->parameters().initialize(config().seed());
-      if (config().has_init()) inherit_weights(*model_, find_checkpoint(config().init()));
+      if (config().has_init()) inherit_weights(*model_, config().init());
     });
+    splitter_.emplace(model_->vocabulary(), config().train().subword_dropout());
     teacher_.emplace(*model_, setup_->corpus);
     learner_.emplace(world_, config().train(), *model_);
     if (resumed_) learner_->restore(*resumed_);
@@ -175,7 +176,8 @@ class Trainer {
   }
 
   void pack(StepInput& input) {
-    ShareExamples read(input.examples, input.share.step(), setup_->corpus, *model_, *teacher_, config().seed());
+    ShareExamples read(input.examples, input.share.step(), setup_->corpus, *model_, *teacher_, *splitter_,
+                       config().seed());
     input.counts = read.counts;
     input.work = learner_->pack(std::move(read.examples));
   }
@@ -311,6 +313,7 @@ class Trainer {
   std::optional<Transformer> model_;
   std::optional<Learner> learner_;
   std::optional<Teacher> teacher_;
+  std::optional<PieceSplitter> splitter_;
   std::optional<StepInput> ahead_;
   std::optional<Validator> validator_;
   std::optional<Feed> feed_;

@@ -88,7 +88,10 @@ std::jthread limit_start_up(const World& world, const Config& config) {
   return std::jthread([rank = world.rank(), seconds = config.job().stall_timeout()](const std::stop_token& stop) {
     each_pulse(stop, [&, left = pulses_to_wait(seconds, rank)]() mutable {
       if (--left >= 0) return;
-      end_process(fmt::format("rank {} ({}) has been starting for {} s; check the hosts and the file system or, if they are only slow, raise job.stall_timeout", rank, this_host(), seconds));
+      end_process(
+          fmt::format("rank {} ({}) has been starting for {} s; check the hosts and the file system or, if they are "
+                      "only slow, raise job.stall_timeout",
+                      rank, this_host(), seconds));
     });
   });
 }

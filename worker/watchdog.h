@@ -8,7 +8,8 @@
 
 namespace gourmet {
 
-/// Until there is a coordinator to send pulses to: ends the process unless the result goes away within the stall timeout.
+/// Until there is a coordinator to send pulses to: ends the process unless the result goes away within the stall
+/// timeout.
 std::jthread limit_start_up(const World& world, const Config& config);
 
 /// A thread that sends the rank's pulse to the coordinator. If a rank or the coordinator goes silent, or all are stuck,

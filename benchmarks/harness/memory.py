@@ -25,7 +25,8 @@ class PeakMemory:
         self._listed_at = -_TREE_REFRESH_SECONDS
         self._resident = 0
 
-    def poll(self) -> None:
+    def poll(self) -> int:
+        """Returns the private bytes of all processes together."""
         if time.monotonic() - self._listed_at >= _TREE_REFRESH_SECONDS:
             processes = [pid for root in self._roots for pid in _tree(root)]
             if processes != self._processes:
@@ -37,6 +38,7 @@ class PeakMemory:
         if resident > self._resident * _GROWTH_WORTH_A_LOOK:
             self._resident = resident
             self.bytes = max(self.bytes, sum(map(_proportional_bytes, self._processes)))
+        return sum(size - shared for size, shared in sizes)
 
 
 def _words(path: Path) -> list[str]:

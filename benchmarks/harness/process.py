@@ -39,6 +39,8 @@ class Outcome:
     seconds: float = 0
     memory: int = 0
     private_memory: int = 0
+    # Seconds, and the private bytes of all processes together.
+    private_history: list[tuple[float, int]] = field(default_factory=list)
     stdout: list[Line] = field(default_factory=list)
     stderr: list[Line] = field(default_factory=list)
 
@@ -75,7 +77,7 @@ def run(*commands: Command, on_poll: Callable[[float], None] = lambda _: None) -
             reader.start()
         memory = PeakMemory(process.pid for process in processes)
         while None in (codes := [process.poll() for process in processes]) and not any(codes):
-            memory.poll()
+            outcome.private_history.append((time.perf_counter() - start, memory.poll()))
             with contextlib.suppress(subprocess.TimeoutExpired):
                 processes[codes.index(None)].wait(_POLL_SECONDS)
             on_poll(time.perf_counter() - start)

@@ -17,6 +17,7 @@ _FORMATS = {
     Figure.START_UP: "{:,.2f} s",
     Figure.BLEU: "{:.2f} BLEU",
     Figure.POOL_SHARE: "{:.0%} from the pool",
+    Figure.SHARE: "{:.2%}",
 }
 
 

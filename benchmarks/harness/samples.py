@@ -20,6 +20,7 @@ class Figure(StrEnum):
     FLOPS = "flops_per_core_second"
     BLEU = "bleu"
     POOL_SHARE = "pool_share"
+    SHARE = "share"
 
 
 @dataclass

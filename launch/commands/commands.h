@@ -33,6 +33,10 @@ struct HandedOn {
 /// Handed on only among several ranks.
 inline constexpr HandedOn kPrepare{"prepare", "Turn parallel text into a corpus", "gourmet-prepare"};
 inline constexpr HandedOn kTranslate{"translate", "Translate standard input, line by line", "gourmet-model"};
+inline constexpr HandedOn kRescore{"rescore", "Print a model's log-probability of each given translation",
+                                   "gourmet-model"};
+inline constexpr HandedOn kExport{"export", "Write a model to deploy, for Gourmet or CTranslate2", "gourmet-model"};
+inline constexpr HandedOn kImport{"import", "Read an OPUS-MT, M2M-100 or NLLB model", "gourmet-model"};
 inline constexpr HandedOn kEvaluate{"evaluate", "Score a model on every direction of a corpus", "gourmet-model"};
 inline constexpr HandedOn kAverage{"average", "Write the mean of the last stage's newest checkpoints as a model",
                                    "gourmet-model"};
@@ -42,6 +46,9 @@ inline constexpr HandedOn kDoctor{
     "doctor", "Under mpirun: show where each rank runs, and check its ops and its network", "gourmet-doctor"};
 
 void add_translate(CLI::App& app);
+void add_rescore(CLI::App& app);
+void add_export(CLI::App& app);
+void add_import(CLI::App& app);
 void add_evaluate(CLI::App& app);
 void add_average(CLI::App& checkpoint);
 void add_demo(CLI::App& app);

@@ -27,7 +27,7 @@ constexpr std::string_view kSecondStage = R"(  - name: zero-shot
     tasks: [{kind: translate}, {kind: robt}]
 )";
 
-struct Arguments {
+struct DemoArguments {
   std::string out = "gourmet-demo";
   std::string corpus;
 };
@@ -39,13 +39,13 @@ struct Trial {
 };
 
 void make_corpus(const fs::path& folder, const std::string& own_text) {
-  PrepareOptions options{.inputs = {own_text}, .out = folder / "corpus", .vocab_size = 4000, .overwrite = true};
+  PrepareOptions options{.inputs = {{own_text}}, .out = folder / "corpus", .vocab_size = 4000, .overwrite = true};
   if (own_text.empty()) {
     fmt::print(
         "This corpus is generated from ICU's locale data: numbers, dates, amounts and place names.\n"
         "Its scores say nothing about real text. Every training pair has English on one side.\n\n");
     write_locale_corpus(folder / "text");
-    options.inputs = {folder / "text"};
+    options.inputs.paths = {folder / "text"};
     options.vocab_size = 1000;
   }
   fmt::print("{}\n", format_report(prepare(options)));
@@ -87,7 +87,7 @@ void show_scores(const std::vector<Trial>& trials) {
   }
 }
 
-void run_demo(const Arguments& arguments) {
+void run_demo(const DemoArguments& arguments) {
   const fs::path folder = fs::absolute(arguments.out);
   const fs::path config = folder / "demo.yaml";
   if (fs::exists(folder) && !fs::is_empty(folder) &&
@@ -129,7 +129,7 @@ void run_demo(const Arguments& arguments) {
 }  // namespace
 
 void add_demo(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DemoArguments>();
   CLI::App& command = kDemo.add_to(app);
   command.add_option("--out", arguments->out, "Folder to work in; an earlier demo there is replaced")
       ->capture_default_str();

@@ -8,15 +8,16 @@
 namespace gourmet::commands {
 namespace {
 
-struct Arguments {
+struct EvaluateArguments {
   ModelArguments model;
+  SearchArguments search;
   std::string corpus;
   std::string split = "test";
   int64_t sentences = INT64_MAX;
   bool json = false;
 };
 
-void evaluate(const Arguments& arguments) {
+void evaluate(const EvaluateArguments& arguments) {
   const Corpus corpus(arguments.corpus);
   const Split split = arguments.split == "dev" ? Split::dev : Split::test;
   const std::unique_ptr<Transformer> model = arguments.model.load();
@@ -25,8 +26,8 @@ void evaluate(const Arguments& arguments) {
     throw UserError("{} has no {} set in the model's languages; prepare one, or choose another --split",
                     arguments.corpus, arguments.split);
   }
-  assessment.pivot_through(arguments.model.pivot);
-  const Hypotheses hypotheses = assessment.translate(*model, arguments.model.search);
+  assessment.pivot_through(arguments.search.pivot);
+  const Hypotheses hypotheses = assessment.translate(*model, arguments.search);
   const Report report = assessment.score({&hypotheses, 1});
   if (const size_t unknown = corpus.directions(split).size() - report.directions.size()) {
     log::warn("{} directions are left out: the model does not know their languages", unknown);
@@ -37,9 +38,10 @@ void evaluate(const Arguments& arguments) {
 }  // namespace
 
 void add_evaluate(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<EvaluateArguments>();
   CLI::App& command = kEvaluate.add_to(app);
   arguments->model.add_to(command);
+  arguments->search.add_to(command);
   command.add_option("CORPUS", arguments->corpus, "What `gourmet prepare` wrote")->required();
   command.add_option("--split", arguments->split)->check(CLI::IsMember({"dev", "test"}))->capture_default_str();
   command.add_option("--sentences", arguments->sentences, "Only the first so many of each direction")

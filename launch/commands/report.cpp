@@ -6,11 +6,11 @@
 namespace gourmet::commands {
 
 void add_report(CLI::App& app) {
-  struct Arguments {
+  struct ReportArguments {
     std::string run;
     std::string out;
   };
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReportArguments>();
   CLI::App& command = *app.add_subcommand("report", "Write an HTML page about a run, and print its path");
   command.add_option("RUN", arguments->run, "A run folder")->required();
   command.add_option("--out", arguments->out, "Default: report.html in the run folder");

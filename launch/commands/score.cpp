@@ -4,7 +4,7 @@
 
 #include "common/log.h"
 #include "data/cleaning.h"
-#include "data/line_reader.h"
+#include "data/formats/line_reader.h"
 #include "evaluation/metrics.h"
 #include "launch/commands/commands.h"
 
@@ -20,9 +20,8 @@ struct ScoreOptions {
 
 /// Lines are not cleaned, since published scores are of the text as it is. Every metric takes a CR for white space.
 std::vector<std::string> read_sentences(const fs::path& path, const std::string& name) {
-  constexpr std::string_view kByteOrderMark = "\uFEFF";
   std::vector<std::string> sentences;
-  LineReader reader(path, [](int64_t) {});
+  LineReader reader({path, name});
   while (auto line = reader.next()) {
     if (line->size() > kMaxLineBytes) {
       throw UserError("line {} of {} is longer than {} bytes; put one sentence on each line", reader.lines(), name,
@@ -32,7 +31,6 @@ std::vector<std::string> read_sentences(const fs::path& path, const std::string&
       throw UserError("line {} of {} is not UTF-8; convert the text with `iconv -f ENCODING -t UTF-8`", reader.lines(),
                       name);
     }
-    if (line->starts_with(kByteOrderMark)) line->remove_prefix(kByteOrderMark.size());
     sentences.emplace_back(*line);
   }
   return sentences;

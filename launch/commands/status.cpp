@@ -8,13 +8,13 @@
 namespace gourmet::commands {
 namespace {
 
-struct Arguments {
+struct StatusArguments {
   std::string run;
   bool watch = false;
   bool json = false;
 };
 
-void show_status(const Arguments& arguments) {
+void show_status(const StatusArguments& arguments) {
   constexpr std::chrono::seconds kBetweenLooks{2};
   for (;; std::this_thread::sleep_for(kBetweenLooks)) {
     const nlohmann::json status = run_status(RunFolder(arguments.run));
@@ -32,7 +32,7 @@ void show_status(const Arguments& arguments) {
 }  // namespace
 
 void add_status(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<StatusArguments>();
   CLI::App& command = *app.add_subcommand("status", "Show where a run stands");
   command.add_option("RUN", arguments->run, "A run folder")->required();
   command.add_flag("--watch", arguments->watch, "Again every two seconds, until the run has finished");

@@ -6,13 +6,13 @@
 namespace gourmet::commands {
 namespace {
 
-struct Arguments {
+struct SubmitArguments {
   RunArguments run;
   JobShape shape;
   bool print = false;
 };
 
-void submit(const Arguments& arguments) {
+void submit(const SubmitArguments& arguments) {
   // Checked now, and not after hours in the queue.
   const RunSetup setup(arguments.run.file, arguments.run.overrides);
   const std::string script = job_script(arguments.run, setup.config, arguments.shape);
@@ -30,7 +30,7 @@ void submit(const Arguments& arguments) {
 }  // namespace
 
 void add_submit(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SubmitArguments>();
   JobShape& shape = arguments->shape;
   CLI::App& command = *app.add_subcommand("submit", "Start or resume a run as a Slurm job that requeues itself");
   command.allow_extras()->footer("Any other --NAME=VALUE or --NAME goes to sbatch.");

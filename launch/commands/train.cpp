@@ -4,12 +4,12 @@
 namespace gourmet::commands {
 
 void add_train(CLI::App& app) {
-  struct Arguments {
+  struct TrainArguments {
     RunArguments run;
     int ranks = 0;
     int pool = 0;
   };
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TrainArguments>();
   CLI::App& command = *app.add_subcommand("train", "Start or resume a run on this host");
   arguments->run.add_to(command);
   command.add_option("--ranks", arguments->ranks, "Trainer processes; default: one for each GPU, or one")

@@ -4,53 +4,59 @@
 #include "common/errors.h"
 #include "common/stopwatch.h"
 #include "launch/commands/commands.h"
+#include "launch/input_lines.h"
 #include "launch/model_arguments.h"
 #include "worker/text_translator.h"
 
 namespace gourmet::commands {
 namespace {
 
-struct Arguments {
+struct TranslateArguments {
   ModelArguments model;
-  std::string to;
-  std::string from;
+  SearchArguments search;
+  LanguageArguments languages;
   int max_length = kMostPositions;
+  int split_above = 64;
+  /// 0 for plain text.
+  int n_best = 0;
+  std::string encoding;
   bool stats = false;
 };
 
-/// Waits for one line, then takes those that have already come, so that a pipe's other end never waits for a batch.
-std::vector<std::string> read_lines(size_t most) {
-  std::vector<std::string> lines;
-  for (std::string line;
-       lines.size() < most && (lines.empty() || std::cin.rdbuf()->in_avail() > 0) && std::getline(std::cin, line);) {
-    lines.push_back(std::move(line));
-  }
-  return lines;
+void print(const std::vector<ScoredText>& best, int64_t line, bool as_list) {
+  if (!as_list) return void(std::cout << best[0].text << '\n');
+  for (const auto& [text, score, log_probability] : best)
+    std::cout << fmt::format("{}\t{:.4f}\t{:.4f}\t{}\n", line, score, log_probability, text);
 }
 
-void translate(const Arguments& arguments) {
+void translate(const TranslateArguments& arguments) {
   const std::unique_ptr<Transformer> model = arguments.model.load();
-  // The model needs no source language, but one that it never learnt deserves the same refusal.
-  if (!arguments.from.empty()) model->vocabulary().language(arguments.from);
-  TextTranslator translator(*model, model->vocabulary().language(arguments.to),
-                            {.search = arguments.model.search, .max_length = arguments.max_length});
-
+  const Vocabulary& vocabulary = model->vocabulary();
+  const auto& [from, to] = arguments.languages;
+  Language source = arguments.languages.source(vocabulary);
   std::optional<TextTranslator> to_pivot;
-  if (const std::string& pivot = arguments.model.pivot;
-      !pivot.empty() && pivot != arguments.from && pivot != arguments.to) {
-    const SearchOptions search{arguments.model.search.width, arguments.model.search.length_penalty};
-    to_pivot.emplace(*model, model->vocabulary().language(pivot), TranslateOptions{search});
+  if (const std::string& pivot = arguments.search.pivot; !pivot.empty() && pivot != from && pivot != to) {
+    const SearchOptions search{arguments.search.width, arguments.search.length_penalty};
+    to_pivot.emplace(*model, source, vocabulary.language(pivot), TranslateOptions{search}, arguments.split_above);
+    source = vocabulary.language(pivot);
   }
+  TranslateOptions options{.search = arguments.search, .max_length = arguments.max_length};
+  options.search.n_best = std::max(arguments.n_best, 1);
+  options.search.width = std::max(options.search.width, arguments.n_best);
+  TextTranslator translator(*model, source, arguments.languages.target(vocabulary), options, arguments.split_above);
 
   std::ios::sync_with_stdio(false);
   const Stopwatch clock;
+  InputLines input(arguments.encoding);
+  int64_t line = 0;
   // Many lines at once sort into even batches; a reader at a pipe gets the first one without waiting for that.
   const size_t most_lines = model->device().is_cpu() ? 2048 * compute_threads() : 32768;
   for (size_t count = std::filesystem::is_regular_file("/dev/stdout") ? most_lines : 1;; count = most_lines) {
-    std::vector<std::string> lines = read_lines(count);
+    std::vector<std::string> lines = input.next(count);
     if (lines.empty()) break;
-    if (to_pivot) lines = to_pivot->translate(lines);
-    for (const std::string& line : translator.translate(lines)) std::cout << line << '\n';
+    if (to_pivot)
+      std::ranges::transform(to_pivot->translate(lines), lines.begin(), [](const auto& best) { return best[0].text; });
+    for (const std::vector<ScoredText>& best : translator.translate(lines)) print(best, ++line, arguments.n_best > 0);
     if (!std::cout.flush()) throw UserError("cannot write the translations; is the disk full?");
   }
   if (!arguments.stats) return;
@@ -65,15 +71,23 @@ void translate(const Arguments& arguments) {
 }  // namespace
 
 void add_translate(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TranslateArguments>();
   CLI::App& command = kTranslate.add_to(app);
-  command.add_option("--to", arguments->to, "Target language")->required();
-  command.add_option("--from", arguments->from, "Source language; the model does not need it");
-  arguments->model.add_to(command);
+  arguments->languages.add_to(command)->required();
+  arguments->search.add_to(command);
+  command
+      .add_option("--n-best", arguments->n_best, "Print so many for each line, as: line, score, log-probability, text")
+      ->check(CLI::Range(1, kWidestBeam));
   const CLI::Range lengths(1, kMostPositions);
-  command.add_option("--min-length", arguments->model.search.min_length, "Fewest pieces in a translation")
-      ->check(lengths);
+  command.add_option("--min-length", arguments->search.min_length, "Fewest pieces in a translation")->check(lengths);
   command.add_option("--max-length", arguments->max_length, "Most pieces in a translation")->check(lengths);
+  command
+      .add_option("--split-above", arguments->split_above, "A line of more pieces is translated sentence by sentence")
+      ->check(lengths)
+      ->capture_default_str();
+  command.add_option("--encoding", arguments->encoding, "Of input that is not Unicode; the output is UTF-8")
+      ->type_name("NAME");
+  arguments->model.add_to(command);
   command.add_flag("--stats", arguments->stats, "End with counts and seconds, as JSON on standard error");
   command.callback([arguments] { translate(*arguments); });
 }

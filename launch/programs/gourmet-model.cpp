@@ -7,7 +7,10 @@ int main(int argc, char** argv) {
   app.require_subcommand(1);
   add_average(*app.add_subcommand("checkpoint")->require_subcommand(1));
   add_translate(app);
+  add_rescore(app);
   add_evaluate(app);
+  add_export(app);
+  add_import(app);
   add_demo(app);
   return gourmet::run_command_line(app, argc, argv);
 }

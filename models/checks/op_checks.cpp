@@ -56,6 +56,10 @@ void check_products(Bench& bench, const Sentences& text, const LanguageBlocks& b
                   {hidden.mm(contract.exact.t())});
   }
 
+  const auto gated = bench.input({rows, width}, 3);
+  bench.compare("swish, dropout", {swish(gated.actual, kDropout, text.rows)},
+                {gated.exact.mul(gated.exact.sigmoid()).mul(text.factors(kDropout, width))});
+
   const auto z = bench.input({rows, width});
   const auto maps = bench.weight({Sentences::kLanguages, width, width}, small, true);
   Tensors mapped;

@@ -10,12 +10,13 @@ namespace gourmet {
 
 using namespace kernels;
 
-Tensor sinusoid_table(int positions, int width, at::Device device) {
+Tensor sinusoid_table(int positions, int width, at::Device device, ModelConfig::Positions kind) {
   const int half = width / 2;
+  const double steps = kind == ModelConfig::POSITIONS_MARIAN ? half : half - 1;
   std::vector<double> frequencies(half);
-  for (int i = 0; i < half; ++i) frequencies[i] = std::pow(10000.0, -i / (half - 1.0));
+  for (int i = 0; i < half; ++i) frequencies[i] = std::pow(10000.0, -i / steps);
   std::vector<double> places(positions);
-  std::iota(places.begin(), places.end(), 0.0);
+  std::iota(places.begin(), places.end(), kind == ModelConfig::POSITIONS_FAIRSEQ ? 2.0 : 0.0);
   const Tensor angles = upload(places, at::kCPU).outer(upload(frequencies, at::kCPU));
   return at::cat({angles.sin(), angles.cos()}, 1).to(device, at::kFloat);
 }

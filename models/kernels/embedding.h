@@ -5,12 +5,9 @@
 
 namespace gourmet {
 
-/// Embeds as the zero vector. A decoder's first input.
-inline constexpr Token kNoToken = -1;
-
 /// [positions, width] in fp32: sines in the first half of a row and cosines in the second, at frequencies
-/// 10000^(-i / (width / 2 - 1)).
-Tensor sinusoid_table(int positions, int width, at::Device device);
+/// 10000^(-i / (width / 2 - 1)). Marian leaves out the 1, and fairseq counts positions from 2.
+Tensor sinusoid_table(int positions, int width, at::Device device, ModelConfig::Positions kind = {});
 
 /// A token for each row.
 struct TokenInput {

@@ -62,6 +62,18 @@ Tensor feed_forward(const Tensor& x, const Linear& expand, const Parameter& cont
   return out;
 }
 
+Tensor swish(const Tensor& x, Dropout dropout, const Rows& rows) {
+  const auto apply = [x, mask = dropout.mask(rows)](Tensor values, bool backward) {
+    with_type_of(x, [&]<class T>() {
+      launch(Swish<T>{data<T>(x), static_cast<int>(x.size(1)), mask, backward, data<T>(values)}, x.size(0), x);
+    });
+    return values;
+  };
+  Tensor out = apply(at::empty_like(x), false);
+  record({x}, {out}, {}, [apply](const Tensors& d) { return Tensors{apply(d[0].clone(), true)}; });
+  return out;
+}
+
 LanguageBlocks::LanguageBlocks(const Rows& packed, int width, Staging& staging) {
   std::vector<Block> of_rows;
   std::vector<Block> of_maps;

@@ -20,6 +20,9 @@ Tensor linear(const Tensor& x, const Linear& layer, const Rows& rows);
 Tensor feed_forward(const Tensor& x, const Linear& expand, const Parameter& contract, Dropout dropout,
                     const Rows& rows);
 
+/// dropout(x sigmoid(x))
+Tensor swish(const Tensor& x, Dropout dropout, const Rows& rows);
+
 /// Each language's rows of a [tokens, width] tensor, and its matrix among [languages, width, width].
 struct LanguageBlocks {
   LanguageBlocks(const Rows& packed, int width, Staging& staging);

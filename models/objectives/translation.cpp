@@ -3,22 +3,25 @@
 #include <c10/util/ScopeExit.h>
 
 #include "common/random.h"
+#include "models/device_memory.h"
 #include "models/kernels/autograd.h"
 #include "models/objectives/cross_entropy.h"
 
 namespace gourmet {
 namespace {
 
+int64_t given_tokens(const Vocabulary& vocabulary) { return vocabulary.needs_source_language() ? 1 : 0; }
+
 /// Both sides get the same filler sentences, about as long as real ones.
-std::array<Padding, 2> padding_for(std::span<const Example> examples, Staging& staging) {
+std::array<Padding, 2> padding_for(std::span<const Example> examples, const Vocabulary& vocabulary, Staging& staging) {
   // A batch grows by under 1% on average, and a run meets few sizes.
   constexpr int kSizesPerDoubling = 64;
   constexpr int64_t kFillerLength = 16;
   int64_t sources = 0;
   int64_t targets = 0;
   for (const Example& example : examples) {
-    sources += example.source_rows();
-    targets += example.target_rows();
+    sources += example.source.rows(vocabulary);
+    targets += example.target_rows() + given_tokens(vocabulary);
   }
   sources = staging.room(sources, kSizesPerDoubling) - sources;
   targets = staging.room(targets, kSizesPerDoubling) - targets;
@@ -29,12 +32,13 @@ std::array<Padding, 2> padding_for(std::span<const Example> examples, Staging& s
 /// The examples, side by side.
 struct Sides {
   Sides(std::span<const Example> examples, const Vocabulary& vocabulary, Staging& staging)
-      : padding(padding_for(examples, staging)) {
+      : padding(padding_for(examples, vocabulary, staging)) {
     for (const Example& example : examples) {
       sources.push_back(&example.source);
-      targets.push_back({static_cast<int>(example.target_rows()), example.source.target_language,
-                         RandomKey(example.source.key).with("target").bits()});
-      inputs.push_back(kNoToken);
+      targets.push_back({static_cast<int>(example.target_rows() + given_tokens(vocabulary)),
+                         example.source.target_language, RandomKey(example.source.key).with("target").bits()});
+      std::ranges::copy(vocabulary.decoder_prefix(example.source.target_language), std::back_inserter(inputs));
+      references.resize(inputs.size() - 1, kNoToken);
       inputs.insert(inputs.end(), example.target.begin(), example.target.end());
       references.insert(references.end(), example.target.begin(), example.target.end());
       references.push_back(vocabulary.end_of_sentence());
@@ -73,6 +77,21 @@ std::vector<std::span<const Example>> micro_batches(std::span<const Example> exa
     left -= taken;
   }
   return batches;
+}
+
+std::vector<double> sentence_losses(const Transformer& model, std::span<const Example> examples, int64_t batch_tokens) {
+  std::vector<double> sums;
+  for (const std::span<const Example> batch : micro_batches(examples, batch_tokens)) {
+    std::vector<float> losses;
+    with_enough_memory(
+        [&] { losses = download<float>(TranslationBatch(model, batch, 0, Mode::inference).losses().select(1, 1)); });
+    auto next = losses.begin();
+    for (const Example& example : batch) {
+      const auto first = std::exchange(next, next + example.target_rows() + given_tokens(model.vocabulary()));
+      sums.push_back(std::accumulate(first, next, 0.0));
+    }
+  }
+  return sums;
 }
 
 /// Teacher forcing: every position of every sentence at once.

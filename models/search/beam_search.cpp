@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 namespace gourmet {
@@ -71,12 +70,13 @@ class Search {
   void advance(int sentence, std::vector<Extension>& extensions, int length) {
     std::ranges::stable_sort(extensions, std::greater(), &Extension::log_probability);
     const double penalty = std::pow((5.0 + length) / 6, options_.length_penalty);
-    std::optional<Finished>& best = best_[sentence];
+    std::vector<Finished>& best = best_[sentence];
+    const auto beaten = [&](double score) { return std::ssize(best) == options_.n_best && best.back().score >= score; };
     int kept = 0;
     for (const Extension& extension : extensions) {
       const double score = extension.log_probability / penalty;
-      // A sentence is done once its best finished translation outscores all that is still open.
-      if (kept == options_.width || (kept == 0 && best && best->score >= score)) break;
+      // A sentence is done once its n best finished translations outscore all that is still open.
+      if (kept == options_.width || (kept == 0 && beaten(score))) break;
       Hypothesis hypothesis = live_[extension.row];
       hypothesis.log_probability = extension.log_probability;
       const bool ends = extension.token == vocabulary_.end_of_sentence();
@@ -86,7 +86,8 @@ class Search {
         hypothesis.shows_text = hypothesis.shows_text || !vocabulary_.is_blank(extension.token);
       }
       if (ends || length >= max_lengths_[sentence]) {
-        if (!best || score > best->score) best = {hypothesis, score};
+        best.insert(std::ranges::upper_bound(best, score, std::greater(), &Finished::score), {hypothesis, score});
+        if (std::ssize(best) > options_.n_best) best.pop_back();
       } else {
         next_.push_back(hypothesis);
         kept_rows_.push_back(extension.row);
@@ -95,14 +96,19 @@ class Search {
     }
   }
 
+  Translation spell_out(const Finished& finished) const {
+    Translation translation{{}, finished.hypothesis.log_probability, finished.score};
+    for (int node = finished.hypothesis.node; node >= 0; node = nodes_[node].parent)
+      translation.tokens.push_back(nodes_[node].token);
+    std::ranges::reverse(translation.tokens);
+    return translation;
+  }
+
   std::vector<Translation> translations() const {
     std::vector<Translation> result;
-    for (const std::optional<Finished>& best : best_) {
-      Translation& translation = result.emplace_back(Translation{{}, best->hypothesis.log_probability});
-      for (int node = best->hypothesis.node; node >= 0; node = nodes_[node].parent) {
-        translation.tokens.push_back(nodes_[node].token);
-      }
-      std::ranges::reverse(translation.tokens);
+    for (const std::vector<Finished>& best : best_) {
+      Translation& first = result.emplace_back(spell_out(best.at(0)));
+      for (const Finished& other : std::span(best).subspan(1)) first.others.push_back(spell_out(other));
     }
     return result;
   }
@@ -114,7 +120,8 @@ class Search {
   std::vector<Hypothesis> live_;
   std::vector<Hypothesis> next_;
   std::vector<int> kept_rows_;
-  std::vector<std::optional<Finished>> best_;
+  /// By sentence, best first.
+  std::vector<std::vector<Finished>> best_;
 };
 
 }  // namespace

@@ -31,12 +31,18 @@ struct SearchOptions {
   /// Translations are ranked by log-probability / ((5 + length) / 6)^length_penalty.
   double length_penalty = 0.6;
   int min_length = 1;
+  /// Translations wanted of each sentence; at most the width.
+  int n_best = 1;
 };
 
 struct Translation {
   /// Without the end of sentence.
   Tokens tokens;
   double log_probability = 0;
+  /// By which it was ranked.
+  double score = 0;
+  /// The rest of the n best, in order.
+  std::vector<Translation> others;
 };
 
 /// The best translation of each sentence, of at most max_lengths[sentence] tokens. None ends before it shows some text.

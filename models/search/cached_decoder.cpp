@@ -47,6 +47,9 @@ CachedDecoder::CachedDecoder(const Transformer& model, std::span<const Source* c
     longest_source_ = std::max(longest_source_, packed.rows.length(i));
   }
   make_room_in_history(expected_entries);
+  for (size_t given = 1; given < model.vocabulary().decoder_prefix(0).size(); ++given) {
+    CachedDecoder::step(Tokens(rows_.size(), kNoToken), {}, 1);
+  }
 }
 
 std::vector<Candidate> CachedDecoder::step(const Tokens& tokens, const std::vector<bool>& may_end, int count) {
@@ -64,7 +67,11 @@ std::vector<Candidate> CachedDecoder::step(const Tokens& tokens, const std::vect
   for (const Row& row : rows_) sentences.push_back({1, row.language});
   const int64_t padding = staging.room(live) - live;
   const Rows rows(std::move(sentences), staging, {padding, padding}, position_);
-  const TokenInput input(tokens, rows, /*for_training=*/false, staging);
+  Tokens inputs = tokens;
+  for (int64_t i = 0; i < live; ++i) {
+    if (inputs[i] < 0) inputs[i] = model_.vocabulary().decoder_prefix(rows_[i].language).at(position_);
+  }
+  const TokenInput input(std::move(inputs), rows, /*for_training=*/false, staging);
   locate_entries(rows.count(), staging);
   const std::vector<Scoring> scorings = plan_scoring(rows, may_end, staging);
 

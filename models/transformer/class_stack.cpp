@@ -63,7 +63,9 @@ void ClassStack::commit_gradient(const Tensor& buffer) const {
 
 LogitChunk::LogitChunk(const ClassStack& stack, std::span<const LanguageSegment> segments,
                        std::span<const Token> marked, Staging& staging)
-    : first_row_(segments.front().begin), multiple_(stack.block(segments.front().language).rows % 8 == 0 ? 8 : 1) {
+    : bias_(stack.output().bias()),
+      first_row_(segments.front().begin),
+      multiple_(stack.block(segments.front().language).rows % 8 == 0 ? 8 : 1) {
   const OutputLayer& output = stack.output();
   std::vector<Block> states;
   std::vector<Block> weights;
@@ -90,9 +92,11 @@ LogitChunk::LogitChunk(const ClassStack& stack, std::span<const LanguageSegment>
 }
 
 Tensor LogitChunk::logits(const Tensor& states, const Matrix& weights) const {
-  if (weights.quantized.defined()) return weights.project(of(states)).view({-1, multiple_});
-  Tensor result = at::empty({size_ / multiple_, multiple_}, states.options());
-  multiply_blocks({result, logits_}, {states, states_}, BlocksOf{weights.value, weights_}.t());
+  const bool quantized = weights.quantized.defined();
+  Tensor result = quantized ? weights.project(of(states)).view({-1, multiple_})
+                            : at::empty({size_ / multiple_, multiple_}, states.options());
+  if (!quantized) multiply_blocks({result, logits_}, {states, states_}, BlocksOf{weights.value, weights_}.t());
+  if (bias_ != nullptr) result.view({rows.size, -1}).add_(bias_->value.narrow(0, 0, size_ / rows.size));
   return result;
 }
 
@@ -101,6 +105,8 @@ void LogitChunk::backward(const Tensor& d_logits, const Tensor& states, const Te
   const BlocksOf incoming{d_logits, logits_};
   multiply_blocks({d_states, states_}, incoming, {weights, weights_});
   multiply_blocks({d_weights, weights_}, incoming.t(), {states, states_}, keep);
+  if (bias_ != nullptr)
+    bias_->gradient.narrow(0, 0, size_ / rows.size).add_(d_logits.view({rows.size, -1}).sum(0, false, at::kFloat));
 }
 
 }  // namespace gourmet

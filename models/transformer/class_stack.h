@@ -50,6 +50,7 @@ class LogitChunk {
   Staged<LogitRow> rows;
 
  private:
+  const Parameter* bias_;
   int64_t first_row_;
   int64_t size_ = 0;
   int multiple_;

@@ -23,6 +23,12 @@ class Declarer {
   /// From the identity, the model starts as a plain Transformer and a rare language's map stays near one.
   const Parameter* language_maps() { return per_language("language_map", {width_, width_}, Kind::identity); }
 
+  const Parameter* output_bias(const Parameter& table) {
+    Parameter& bias = parameters_.declare("output_bias", {table.shape[0]}, {});
+    bias.first_language_row = table.first_language_row;
+    return &bias;
+  }
+
   Stack stack(const std::string& name, const Parameter* embedding, int depth, bool is_decoder) {
     Stack result{embedding};
     for (int i = 0; i < depth; ++i) result.layers.push_back(layer(fmt::format("{}.{}", name, i), i + 1, is_decoder));
@@ -93,6 +99,7 @@ Layers::Layers(const ModelConfig& config, const Vocabulary& vocabulary, Paramete
   decoder = declare.stack("decoder",
                           config.tied_embeddings() ? encoder.embedding : declare.embedding("target_embedding", false),
                           config.decoder_layers(), true);
+  if (config.output_bias()) output_bias = declare.output_bias(*decoder.embedding);
 }
 
 }  // namespace gourmet

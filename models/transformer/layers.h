@@ -55,6 +55,8 @@ struct Layers {
   Stack encoder;
   const Parameter* language_maps = nullptr;
   Stack decoder;
+  /// A value for each row of the target embedding.
+  const Parameter* output_bias = nullptr;
 };
 
 }  // namespace gourmet

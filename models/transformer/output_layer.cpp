@@ -1,14 +1,22 @@
 #include "models/transformer/output_layer.h"
 
+#include "common/errors.h"
+
 namespace gourmet {
 
-OutputLayer::OutputLayer(const Parameter& table, const Vocabulary& vocabulary, bool per_language, at::Device device)
+OutputLayer::OutputLayer(const Parameter& table, const Vocabulary& vocabulary, bool per_language, at::Device device,
+                         const Parameter* bias)
     : table_(table),
+      bias_(bias),
       vocabulary_(vocabulary),
       per_language_(per_language),
       most_classes_(per_language ? 0 : vocabulary.pieces()),
       list_starts_{0} {
   if (!per_language) return;
+  if (bias != nullptr || vocabulary.is_imported()) {
+    throw UserError(
+        "an imported vocabulary or an output bias needs one softmax for all; set model.language_vocabulary=false");
+  }
   const size_t languages = vocabulary.languages().size();
   sets_.resize((vocabulary.pieces() + 31) / 32 * languages);
   Tokens lists;

@@ -9,13 +9,16 @@ namespace gourmet {
 /// Decides which pieces each target language may be written with. These are the classes of its softmax.
 class OutputLayer {
  public:
-  OutputLayer(const Parameter& table, const Vocabulary& vocabulary, bool per_language, at::Device device);
+  /// Only one softmax for all can have a bias.
+  OutputLayer(const Parameter& table, const Vocabulary& vocabulary, bool per_language, at::Device device,
+              const Parameter* bias = nullptr);
 
   /// The same text, in pieces that the language's softmax has.
   Tokens spell(Tokens tokens, Language language) const;
   /// Runs of rows that share their classes.
   std::vector<LanguageSegment> segments(const Rows& rows) const;
 
+  const Parameter* bias() const { return bias_; }
   bool per_language() const { return per_language_; }
   int classes(Language language) const;
   int most_classes() const { return most_classes_; }
@@ -26,6 +29,7 @@ class OutputLayer {
   friend class ClassStack;
 
   const Parameter& table_;
+  const Parameter* bias_;
   const Vocabulary& vocabulary_;
   bool per_language_;
   int most_classes_;

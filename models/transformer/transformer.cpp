@@ -44,7 +44,8 @@ class ResidualStream {
       attend(stream);
       stream.apply_feed_forward(layer.feed_forward);
     };
-    recompute&& mode_ == Mode::training ? apply_without_keeping(sublayers) : sublayers(*this);
+    const bool keeps = !recompute || mode_ != Mode::training;
+    keeps ? sublayers(*this) : apply_without_keeping(sublayers);
     if (!config_.dlcl()) return;
     history_.push_back(pre_norm_ ? normalize(layer.mix.norm) : residual_);
     residual_ = weighted_sum(history_, *layer.mix.weights);
@@ -56,7 +57,10 @@ class ResidualStream {
  private:
   void apply_feed_forward(const FeedForward& block) {
     apply(block.norm, block.contract.bias, [&](const Tensor& x) {
-      return feed_forward(x, block.expand, *block.contract.weight, dropout(config_.activation_dropout()), rows_);
+      const Dropout inner = dropout(config_.activation_dropout());
+      if (config_.activation() == ModelConfig::ACTIVATION_RELU)
+        return feed_forward(x, block.expand, *block.contract.weight, inner, rows_);
+      return linear(swish(linear(x, block.expand, rows_), inner, rows_), {block.contract.weight}, rows_);
     });
   }
 
@@ -94,11 +98,11 @@ class ResidualStream {
   std::vector<Tensor> history_;
 };
 
-std::vector<PackedSentence> source_sentences(std::span<const Source* const> sources) {
+std::vector<PackedSentence> source_sentences(std::span<const Source* const> sources, const Vocabulary& vocabulary) {
   std::vector<PackedSentence> sentences;
   for (const Source* source : sources) {
     TORCH_CHECK(source->tokens.size() <= kMostPositions);
-    sentences.push_back({static_cast<int>(source->tokens.size()) + 2, source->target_language,
+    sentences.push_back({static_cast<int>(source->rows(vocabulary)), source->target_language,
                          RandomKey(source->key).with("source").bits()});
   }
   return sentences;
@@ -107,7 +111,8 @@ std::vector<PackedSentence> source_sentences(std::span<const Source* const> sour
 Tokens source_tokens(std::span<const Source* const> sources, const Vocabulary& vocabulary) {
   Tokens tokens;
   for (const Source* source : sources) {
-    tokens.push_back(vocabulary.tag(source->target_language));
+    if (const Token tag = vocabulary.source_tag(source->language, source->target_language); tag != kNoToken)
+      tokens.push_back(tag);
     tokens.insert(tokens.end(), source->tokens.begin(), source->tokens.end());
     tokens.push_back(vocabulary.end_of_sentence());
   }
@@ -118,7 +123,7 @@ Tokens source_tokens(std::span<const Source* const> sources, const Vocabulary& v
 
 PackedSources::PackedSources(const Transformer& model, std::span<const Source* const> sources, Mode mode,
                              Staging& staging, Padding padding)
-    : rows(source_sentences(sources), staging, padding),
+    : rows(source_sentences(sources, model.vocabulary()), staging, padding),
       input(source_tokens(sources, model.vocabulary()), rows, mode == Mode::training, staging),
       pattern(rows, rows, model.config().heads(), model.config().width(), false, staging),
       by_language(rows, model.config().width(), staging) {}
@@ -127,8 +132,9 @@ Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const
     : config_(config),
       vocabulary_(std::move(vocabulary)),
       layers_(config_, vocabulary_, parameters_),
-      output_(*layers_.decoder.embedding, vocabulary_, config.language_vocabulary(), compute.device),
-      sinusoids_(sinusoid_table(kMostPositions + 2, config.width(), compute.device)) {
+      output_(*layers_.decoder.embedding, vocabulary_, config.language_vocabulary(), compute.device,
+              layers_.output_bias),
+      sinusoids_(sinusoid_table(kMostPositions + 2, config.width(), compute.device, config.positions())) {
   parameters_.allocate(compute);
 }
 

@@ -16,13 +16,20 @@ struct Source {
   Language target_language;
   /// Keys the example's dropout.
   uint64_t key = 0;
+  /// Its own, where the vocabulary needs that.
+  Language language = 0;
+
+  /// As the encoder reads it, with its tag and end of sentence.
+  int64_t rows(const Vocabulary& vocabulary) const {
+    return std::ssize(tokens) + (vocabulary.source_tag(language, target_language) == kNoToken ? 1 : 2);
+  }
 };
 
 enum class Mode { training, inference };
 
 class Transformer;
 
-/// Sources as the encoder reads them: the target language's tag, the pieces, the end of sentence.
+/// Sources as the encoder reads them: a tag, the pieces, the end of sentence.
 struct PackedSources {
   PackedSources(const Transformer& model, std::span<const Source* const> sources, Mode mode, Staging& staging,
                 Padding padding = {});
@@ -56,6 +63,8 @@ class Transformer {
   at::Device device() const { return parameters_.compute().device; }
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
+  const Layers& layers() const { return layers_; }
+  const Tensor& sinusoids() const { return sinusoids_; }
   const OutputLayer& output() const { return output_; }
   /// The best that the device can do, for work that `repeats` often enough to repay making a graph or does not.
   Layout layout(bool repeats) const;

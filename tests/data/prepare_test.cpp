@@ -36,8 +36,8 @@ class Prepare : public ::testing::Test {
 
 TEST_F(Prepare, KeepsEveryPairAndSplit) {
   write_pair(scratch, "text/greek/train", "el", "en", 50);
-  write_pair(scratch, "text/dev", "en", "ru", 7);
-  write_pair(scratch, "text/test", "el", "ru", 5);
+  write_pair(scratch, "text/dev", "en", "ru", 7, 1);
+  write_pair(scratch, "text/test", "el", "ru", 5, 2);
   const std::string table = format_report(prepare(options));
   EXPECT_THAT(table, ContainsRegex("el-ru +- +- +5 +0 +0 +0 +[0-9.]+ / [0-9.]+ +zero-shot\nen-ru +200 +7 +- "));
 
@@ -45,8 +45,8 @@ TEST_F(Prepare, KeepsEveryPairAndSplit) {
   corpus.verify();
   EXPECT_THAT(corpus.vocabulary().languages(), ElementsAre("el", "en", "ru"));
   EXPECT_EQ(sources(corpus, Split::train, "ru", "en"), made_up_sentences("ru", 200));
-  EXPECT_EQ(sources(corpus, Split::dev, "en", "ru"), made_up_sentences("en", 7));
-  EXPECT_EQ(sources(corpus, Split::test, "el", "ru"), made_up_sentences("el", 5));
+  EXPECT_EQ(sources(corpus, Split::dev, "en", "ru"), made_up_sentences("en", 7, 1));
+  EXPECT_EQ(sources(corpus, Split::test, "el", "ru"), made_up_sentences("el", 5, 2));
   EXPECT_TRUE(corpus.supervised(2, 1));
   EXPECT_FALSE(corpus.supervised(0, 2));
   Lines order;
@@ -66,6 +66,7 @@ TEST_F(Prepare, ConcatenatesFilesOverSeveralBlocksOnAnyNumberOfThreads) {
   for (int i = 0; i < store::kBlockSize; ++i) numbers.push_back(std::to_string(i % 1009));
   for (const char* name : {"text/a.en", "text/a.ru"}) scratch.write(name, joined(numbers));
   write_pair(scratch, "text/b", "el", "en", 3000);
+  options.keep = {Cause::duplicate, Cause::language, Cause::ratio};
   options.threads = 1;
   const std::string on_one_thread = fresh_fingerprint();
   options.threads = 0;
@@ -77,7 +78,7 @@ TEST_F(Prepare, ConcatenatesFilesOverSeveralBlocksOnAnyNumberOfThreads) {
 TEST_F(Prepare, FingerprintFollowsTrainingTextAlone) {
   const std::string original = fresh_fingerprint();
   scratch.write("text/train.en", "\uFEFF" + joined(made_up_sentences("en", 200), " \r\n") + "\r\n\r\n");
-  write_pair(scratch, "text/dev", "en", "ru", 7);
+  write_pair(scratch, "text/dev", "en", "ru", 7, 1);
   EXPECT_EQ(fresh_fingerprint(), original);
   options.vocab_size = 0;
   options.vocab = options.out;
@@ -92,9 +93,10 @@ TEST_F(Prepare, DropsLongPairsFromTrainingOnly) {
     scratch.write(stem + ".ru", joined(Lines(3, "да")));
   }
   options.max_length = 99;
+  options.keep = {Cause::overlap};
   const PairReport report = prepare(options).pairs.at(0);
   EXPECT_EQ(report.splits[Split::train].kept, 201);
-  EXPECT_EQ(report.splits[Split::train].dropped.too_long, 2);
+  EXPECT_EQ(report.splits[Split::train].dropped[Cause::too_long], 2);
   EXPECT_EQ(report.splits[Split::dev].kept, 2);
   EXPECT_EQ(Corpus(options.out).max_length(), 99);
 }
@@ -103,11 +105,11 @@ TEST_F(Prepare, TakesOverAVocabulary) {
   prepare(options);
   const Vocabulary original = Corpus(options.out).vocabulary();
   write_pair(scratch, "tests/test", "en", "ru", 5);
-  prepare({.inputs = {scratch / "tests"}, .out = scratch / "same", .vocab = options.out});
+  prepare({.inputs = {{scratch / "tests"}}, .out = scratch / "same", .vocab = options.out});
   EXPECT_EQ(Corpus(scratch / "same").vocabulary().serialize(), original.serialize());
 
   write_pair(scratch, "greek/train", "el", "en", 5);
-  prepare({.inputs = {scratch / "greek"}, .out = scratch / "other", .vocab = options.out / "vocabulary.model"});
+  prepare({.inputs = {{scratch / "greek"}}, .out = scratch / "other", .vocab = options.out / "vocabulary.model"});
   const Corpus other(scratch / "other");
   EXPECT_EQ(other.vocabulary().sentencepiece_model(), original.sentencepiece_model());
   EXPECT_EQ(sources(other, Split::train, "el", "en"), made_up_sentences("el", 5));
@@ -169,10 +171,11 @@ TEST_F(Prepare, PicksUpWhatAFailedAttemptFinishedUnlessItHasChanged) {
   write_pair(scratch, "text/french", "en", "fr", 70);
   prepare({.inputs = options.inputs, .out = scratch / "first", .vocab_size = options.vocab_size});
   options = {.inputs = options.inputs, .out = options.out, .vocab = scratch / "first", .threads = 1};
-  // The smallest pair comes last.
+  options.keep = {Cause::language};
+  // This fault shows only at the very end.
   scratch.write("text/broken.en", "ta\n");
-  scratch.write("text/broken.fi", "ta\nne\n");
-  EXPECT_THAT(preparing(), refuses("must match"));
+  scratch.write("text/broken.fi", "\n");
+  EXPECT_THAT(preparing(), refuses("has no training text"));
   const fs::path draft = Workspace(options.out).corpus();
   const auto written_at = fs::last_write_time(draft / "en.ru.h5");
 
@@ -198,7 +201,7 @@ TEST_F(Prepare, AddsAPairAndLeavesTheOthersAlone) {
   write_pair(scratch, "text/more/train", "el", "en", 50);
   prepare({.inputs = options.inputs, .out = scratch / "at once", .vocab = options.out, .max_length = 200});
 
-  options = {.inputs = {scratch / "text/more"}, .out = options.out, .add = true};
+  options = {.inputs = {{scratch / "text/more"}}, .out = options.out, .add = true};
   EXPECT_EQ(prepare(options).languages, 3);
   EXPECT_EQ(fs::last_write_time(options.out / "en.ru.h5"), written_at);
   EXPECT_EQ(checksums_in(options.out), checksums_in(scratch / "at once"));
@@ -216,7 +219,7 @@ TEST_F(Prepare, RecoversACorpusThatWasBeingReplaced) {
   fs::create_directory(Workspace(options.out).root());
   fs::rename(options.out, Workspace(options.out).root() / "old");
   write_pair(scratch, "more/train", "el", "en", 50);
-  prepare({.inputs = {scratch / "more"}, .out = options.out, .add = true});
+  prepare({.inputs = {{scratch / "more"}}, .out = options.out, .add = true});
   EXPECT_EQ(Corpus(options.out).directions(Split::train).size(), 4);
 }
 
@@ -235,7 +238,7 @@ TEST_F(Prepare, DamageIsNamed) {
   EXPECT_THAT(opening(), refuses("en.ru.h5 has 100 bytes"));
   fs::remove(options.out / "en.ru.h5");
   EXPECT_THAT(opening(), refuses("en.ru.h5 is missing"));
-  replace_in("corpus/corpus.json", "\"format_version\": 1", "\"format_version\": 2");
+  replace_in("corpus/corpus.json", "\"format_version\": 1", "\"format_version\": 3");
   EXPECT_THAT(opening(), refuses("update Gourmet"));
 }
 
@@ -244,7 +247,8 @@ TEST(Store, WidensTokensForALargeVocabulary) {
   for (const int pieces : {65536, 65537}) {
     store::create(scratch / "pair.h5");
     store::SplitWriter writer(scratch / "pair.h5", Split::train, pieces);
-    writer.add(Tokens{0}, Tokens{pieces - 1});
+    const Tokens tokens{0, pieces - 1};
+    writer.add(std::array{std::span(tokens).first(1), std::span(tokens).last(1)});
     writer.finish();
     const MappedFile file(scratch / "pair.h5");
     const auto blocks = store::find_blocks(scratch / "pair.h5", file.bytes(), {{1, 0, 0}}, store::kBlockSize);
@@ -256,9 +260,9 @@ TEST(Store, WidensTokensForALargeVocabulary) {
 TEST(RealText, Multi30kZeroPrepares) {
   if (!fs::exists(shared_data("multi30k-zero"))) GTEST_SKIP() << "needs ../shared/data/multi30k-zero";
   const Scratch scratch;
-  const PrepareReport report = prepare({.inputs = {shared_data("multi30k-zero")}, .out = scratch / "corpus"});
+  const PrepareReport report = prepare({.inputs = {{shared_data("multi30k-zero")}}, .out = scratch / "corpus"});
   EXPECT_EQ(report.pieces, 4000);
-  EXPECT_THAT(format_report(report), ContainsRegex("total +29000 +3042 +6000 +0 +0 +0\n"));
+  EXPECT_THAT(format_report(report), ContainsRegex("total +289[5-9][0-9] +3042 +6000 +0 +0 +0 "));
 }
 
 }  // namespace

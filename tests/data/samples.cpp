@@ -9,9 +9,11 @@ Lines made_up_sentences(const std::string& language, int count, unsigned seed) {
                           : language == "el" ? Lines{"κα", "λη", "με", "ρα", "το", "νο", "πι", "σύ", "δε", "ως"}
                                              : Lines{"ta", "ne", "mi", "so", "lu", "ré", "ki", "po", "wa", "ch"};
   std::mt19937 random(seed + language[0] * 256 + language[1]);
+  // The same in every language, as in a translation.
+  std::mt19937 lengths(seed);
   Lines sentences(count);
   for (std::string& sentence : sentences) {
-    for (auto words = 2 + random() % 6; words > 0; --words) {
+    for (auto words = 2 + lengths() % 6; words > 0; --words) {
       for (auto length = 1 + random() % 3; length > 0; --length) sentence += syllables[random() % syllables.size()];
       sentence += words > 1 ? ' ' : '.';
     }
@@ -44,14 +46,14 @@ std::string gzipped(std::string_view content) {
 }
 
 void write_pair(const Scratch& scratch, const std::string& stem, const std::string& first, const std::string& second,
-                int count) {
+                int count, unsigned seed) {
   for (const std::string& language : {first, second}) {
-    scratch.write(fmt::format("{}.{}", stem, language), joined(made_up_sentences(language, count)));
+    scratch.write(fmt::format("{}.{}", stem, language), joined(made_up_sentences(language, count, seed)));
   }
 }
 
 PrepareOptions small_options(const Scratch& scratch) {
-  return {.inputs = {scratch / "text"}, .out = scratch / "corpus", .vocab_size = 500};
+  return {.inputs = {{scratch / "text"}}, .out = scratch / "corpus", .vocab_size = 500};
 }
 
 Lines sources(const Corpus& corpus, Split split, const std::string& source, const std::string& target) {

@@ -23,7 +23,7 @@ std::string gzipped(std::string_view content);
 
 /// Writes STEM.FIRST and STEM.SECOND.
 void write_pair(const Scratch& scratch, const std::string& stem, const std::string& first, const std::string& second,
-                int count);
+                int count, unsigned seed = 0);
 
 /// From the folder "text" to the folder "corpus", with a small vocabulary.
 PrepareOptions small_options(const Scratch& scratch);

@@ -3,6 +3,7 @@
 
 #include "data/cleaning.h"
 #include "data/inputs.h"
+#include "data/language_codes.h"
 #include "data/pair_reader.h"
 #include "tests/data/samples.h"
 
@@ -48,12 +49,13 @@ TEST(Cleaning, RecognisesWhatIsNotUtf8) {
 
 /// "de-en train: a.de a.en" for each file pair.
 Lines found(const std::vector<fs::path>& inputs) {
+  const Scratch copies;
   Lines lines;
-  for (const PairInput& pair : find_inputs(inputs)) {
+  for (const PairInput& pair : find_inputs({inputs}, copies.path()).pairs) {
     for (const Split split : kSplits) {
       for (const auto& [first, second] : pair.files[split]) {
         lines.push_back(fmt::format("{}+{} {}: {} {}", pair.languages[0], pair.languages[1], split_name(split),
-                                    first.filename(), second.filename()));
+                                    first.path.filename(), second.path.filename()));
       }
     }
   }
@@ -81,6 +83,42 @@ TEST(Inputs, ReadsPlainNames) {
                           "en+no test: news.en news.no", "pt_BR+zh-Hans dev: valid.pt_BR valid.zh-Hans"));
 }
 
+TEST(Inputs, ReadsNamesThatAreOnlyALanguage) {
+  EXPECT_THAT(found_among({"acu.txt.gz", "eng.txt", "verses.txt", "languages.tsv"}),
+              ElementsAre("acu+eng train: acu.txt.gz eng.txt"));
+  EXPECT_THAT(found_among({"eng_Latn.devtest", "zho_Hans.devtest"}),
+              ElementsAre("eng_Latn+zho_Hans test: eng_Latn.devtest zho_Hans.devtest"));
+  EXPECT_THAT([] { found_among({"xyz.txt", "zzz.txt"}); }, refuses("found no parallel text"));
+}
+
+TEST(Inputs, LeavesOutWhatMayBeTheSameTextAgain) {
+  EXPECT_THAT(found_among({"a.de", "a.en", "a.de-en.tsv", "a.zip", "de.txt", "en.txt"}),
+              ElementsAre("de+en train: a.de a.en"));
+}
+
+TEST(Inputs, RefusesTooManyPairsUnlessSomeAreChosen) {
+  const Scratch scratch;
+  for (int i = 0; i < 150; ++i) scratch.write(fmt::format("a.x{:c}{:c}", 'a' + i / 12, 'a' + i % 12), "");
+  EXPECT_THAT([&] { found({scratch.path()}); }, refuses("--pairs"));
+  EXPECT_EQ(find_inputs({.paths = {scratch.path()}, .pairs = {"xaa", "xac:xab"}}, {}).pairs.size(), 150);
+}
+
+TEST(LanguageCodes, ComeFromLabelsAndFileNames) {
+  for (const auto& [label, code] : std::map<std::string, std::string>{{"DE", "de"},
+                                                                      {"EN-us", "en-US"},
+                                                                      {" German", "de"},
+                                                                      {"no", "no"},
+                                                                      {"zh-hans", "zh-Hans"},
+                                                                      {"eng_Latn", "eng_Latn"},
+                                                                      {"url", ""},
+                                                                      {"Yes", ""}}) {
+    EXPECT_EQ(language_labelled(label).value_or(""), code);
+  }
+  EXPECT_THAT(*pair_named_in("en-fr/news.zh-Hans-pt_BR.tsv"), ElementsAre("zh-Hans", "pt_BR"));
+  EXPECT_THAT(*pair_named_in("data/de_en/train.csv"), ElementsAre("de", "en"));
+  EXPECT_FALSE(pair_named_in("train-set.pt_BR.csv"));
+}
+
 TEST(Inputs, GivesEveryPairOfAMultiwayStem) {
   EXPECT_THAT(found_among({"a.cs", "a.de", "a.en"}),
               ElementsAre("cs+de train: a.cs a.de", "cs+en train: a.cs a.en", "de+en train: a.de a.en"));
@@ -96,7 +134,6 @@ TEST(Inputs, RefusesWhatItCannotPlace) {
   EXPECT_THAT([] { found_among({"train.de", "train.en", "dev.de"}); }, refuses("dev.de has no partner"));
   EXPECT_THAT([] { found_among({"a.de", "a.en", "opus.en-pl-dev.pl"}); }, refuses("dev.pl has no partner"));
   EXPECT_THAT([] { found_among({"a.de", "a.de.gz", "a.en"}); }, refuses("remove one of them"));
-  EXPECT_THAT([] { found_among({"a.de.xz", "a.en.xz"}); }, refuses("unpack it"));
   EXPECT_THAT([] { found_among({"README.md"}); }, refuses("found no parallel text"));
   const Scratch scratch;
   EXPECT_THAT([&] { found({scratch.write("german.txt", "")}); }, refuses("cannot tell the language"));
@@ -109,9 +146,12 @@ struct Read {
   Lines warnings;
 };
 
-Read read_pair(std::string_view first, std::string_view second) {
+Read read_pair(std::string_view first, std::string_view second, const std::string& encoding = "") {
   const Scratch scratch;
-  PairReader reader({FilePair{scratch.write("a.de", first), scratch.write("a.en", second)}}, [](int64_t) {});
+  PairInput input{{"de", "en"}};
+  input.files[Split::train] = {{TextFile{.path = scratch.write("a.de", first), .encoding = encoding},
+                                TextFile{.path = scratch.write("a.en", second), .encoding = encoding}}};
+  PairReader reader(input, Split::train);
   Lines pairs;
   while (const auto lines = reader.next()) pairs.push_back(clean_text((*lines)[0]) + '|' + clean_text((*lines)[1]));
   return {pairs, reader.dropped(), reader.warnings()};
@@ -125,7 +165,7 @@ TEST(PairReader, SavedFormsReadTheSame) {
     for (const char* other : {"x\ny\n", "x\ny\n\n"}) {
       const Read read = read_pair(form, other);
       EXPECT_THAT(read.pairs, ElementsAre("é a|x", "b|y")) << form;
-      EXPECT_EQ(read.dropped.empty, 0);
+      EXPECT_EQ(read.dropped[Cause::empty], 0);
     }
   }
 }
@@ -133,9 +173,9 @@ TEST(PairReader, SavedFormsReadTheSame) {
 TEST(PairReader, DropsPairsWholeAndCountsThem) {
   const Read read = read_pair("a\n\n\nd\ncaf\xE9\n" + std::string(1'000'000, 'x') + "\ng\n", "1\n2\n\n \n5\n6\n7\n");
   EXPECT_THAT(read.pairs, ElementsAre("a|1", "g|7"));
-  EXPECT_EQ(read.dropped.empty, 3);
-  EXPECT_EQ(read.dropped.invalid, 1);
-  EXPECT_EQ(read.dropped.too_long, 1);
+  EXPECT_EQ(read.dropped[Cause::empty], 3);
+  EXPECT_EQ(read.dropped[Cause::invalid], 1);
+  EXPECT_EQ(read.dropped[Cause::too_long], 1);
   EXPECT_THAT(read.warnings, ElementsAre(AllOf(HasSubstr("a.de"), HasSubstr("line 5"))));
 }
 
@@ -157,10 +197,15 @@ TEST(PairReader, RefusesUnequalLineCounts) {
 
 TEST(PairReader, RefusesOtherEncodingsAndLineEnds) {
   using namespace std::string_view_literals;
-  EXPECT_THAT([] { read_pair("\xFF\xFEx\0\n\0"sv, "1\n"); }, refuses("is UTF-16"));
   EXPECT_THAT([] { read_pair("x\0y\0z\0\n\0"sv, "1\n"); }, refuses("is UTF-16"));
-  EXPECT_THAT([] { read_pair(joined(Lines(10, "Gr\xFCn\nrot")), joined(Lines(20, "x"))); }, refuses("iconv"));
+  EXPECT_THAT([] { read_pair(joined(Lines(10, "Gr\xFCn\nrot")), joined(Lines(20, "x"))); }, refuses("--encoding"));
   EXPECT_THAT([] { read_pair("a\rb\rc\r", "1\r2\r3\r"); }, refuses("CR alone"));
+}
+
+TEST(PairReader, AnEncodingSparesFilesThatAreUtf8) {
+  EXPECT_THAT(read_pair("Gr\xFCn \x80\n", "café\n", "windows-1252").pairs, ElementsAre("Grün €|café"));
+  EXPECT_THAT(read_pair("\x93\xFA\n\x93\n\x96\x7B\n", "1\n2\n3\n", "Shift_JIS").pairs, ElementsAre("日|1", "本|3"));
+  EXPECT_THAT([] { read_pair("a\n", "b\n", "klingon"); }, refuses("no known encoding"));
 }
 
 TEST(PairReader, RefusesDamagedGzip) {

@@ -6,6 +6,7 @@
 #include "data/caching_encoder.h"
 #include "data/cleaning.h"
 #include "data/merge_learning.h"
+#include "data/piece_splitter.h"
 #include "data/vocabulary_training.h"
 #include "tests/data/samples.h"
 
@@ -62,7 +63,7 @@ TEST(Vocabulary, AnyTextSurvivesTheRoundTripAndEncodesAsInSentencePiece) {
       ASSERT_EQ(tokens, reference.EncodeAsIds(clean));
     }
     Tokens cached;
-    cache.encode(text, cached);
+    cache.encode(clean, cached);
     ASSERT_EQ(cached, tokens);
   }
   EXPECT_THAT([&] { vocabulary.encode("caf\xE9"); }, refuses("not UTF-8"));
@@ -109,12 +110,27 @@ TEST(Vocabulary, LanguagePiecesLeaveOutNoise) {
   EXPECT_TRUE(std::ranges::binary_search(own, vocabulary.end_of_sentence()));
 }
 
+TEST(PieceSplitter, KeepsTheTextAndSplitsAtItsRate) {
+  const Vocabulary vocabulary = bilingual_vocabulary();
+  const PieceSplitter splitter(vocabulary, 0.3);
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    std::mt19937 random(seed);
+    const Tokens tokens = vocabulary.encode(awkward_text(random) + made_up_sentences("ru", 1, seed)[0]);
+    ASSERT_EQ(vocabulary.decode(splitter(tokens, RandomKey(seed), 1000)), vocabulary.decode(tokens));
+    ASSERT_EQ(splitter(tokens, RandomKey(seed), tokens.size()), tokens);
+  }
+  const Token piece = vocabulary.pieces() - 1;
+  const Tokens sampled = splitter(Tokens(10000, piece), RandomKey(1), SIZE_MAX);
+  EXPECT_NEAR(std::ranges::count(sampled, piece), 7000, 200);
+  EXPECT_EQ(PieceSplitter(vocabulary, 1)(vocabulary.encode("tanemi"), RandomKey(1), 100).size(), 7);
+}
+
 TEST(Vocabulary, ParsesWhatItSerialises) {
   const std::string bytes = bilingual_vocabulary().serialize();
   const Vocabulary parsed = Vocabulary::parse(bytes);
   EXPECT_EQ(parsed.serialize(), bytes);
   EXPECT_EQ(parsed.size(), 502);
-  EXPECT_EQ(parsed.tag(parsed.language("ru")), 501);
+  EXPECT_EQ(parsed.source_tag(0, parsed.language("ru")), 501);
   EXPECT_THAT([&] { parsed.language("de"); }, refuses("en, ru"));
   EXPECT_THAT([&] { Vocabulary::parse(bytes.substr(0, 1000)); }, refuses("damaged"));
 }
@@ -179,7 +195,8 @@ TEST(WordSample, SharesFollowTheTemperature) {
   }
   for (const double temperature : {1.0, 5.0}) {
     for (const int64_t bound : {15'000, 1'000'000}) {
-      const WordSample sample = sample_words(find_inputs({scratch.path()}), temperature, bound);
+      std::vector<PairInput> pairs = find_inputs({{scratch.path()}}, {}).pairs;
+      const WordSample sample = sample_words(pairs, Survey(pairs, 0, {}), temperature, bound);
       ASSERT_EQ(sample.words.size(), 3);
       EXPECT_EQ(sample.training_pairs, 16500);
       const double french_to_german = static_cast<double>(sample.words[2].count) / sample.words[0].count;

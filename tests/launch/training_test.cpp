@@ -169,7 +169,8 @@ TEST(Stages, PatienceEndsAStageAndTheBestCheckpointStays) {
 }
 
 TEST(Resume, RemembersHowMuchPatienceIsLeft) {
-  const ToyRun run({"stages.0={steps: 1000, patience: 3, learning_rate: 0}", "validation.every=4", "checkpoint.every=12"});
+  const ToyRun run(
+      {"stages.0={steps: 1000, patience: 3, learning_rate: 0}", "validation.every=4", "checkpoint.every=12"});
   run.train(1);
   ASSERT_EQ(run.metrics().size(), 16);
   fs::remove_all(run.folder() / "checkpoints/step-00000016");

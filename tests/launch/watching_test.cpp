@@ -61,7 +61,7 @@ TEST(Report, AHubGetsTilesAndTheRestAMatrix) {
 }
 
 TEST(TensorBoard, ReadsEachStepOnceAfterAResume) {
-  const fs::path python = source_folder() / ".deps/oracles/bin/python";
+  const fs::path python = oracle_python();
   if (!fs::exists(python)) GTEST_SKIP() << "needs TensorBoard: make oracles";
   const ToyRun toy({"checkpoint.every=10", "validation.every=20"});
   toy.train(1);

@@ -116,7 +116,7 @@ Tensor ReferenceModel::log_probabilities(std::span<const Example> examples) cons
     barred[std::ssize(targets)].index_fill_(1, upload(vocabulary.language_pieces(language), at::kCPU).to(at::kLong),
                                             false);
     targets.push_back(language);
-    sources.push_back({vocabulary.tag(language)});
+    sources.push_back({vocabulary.pieces() + language});
     std::ranges::copy(example.source.tokens, std::back_inserter(sources.back()));
     sources.back().push_back(vocabulary.end_of_sentence());
     inputs.push_back({-1});

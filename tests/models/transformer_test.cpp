@@ -90,8 +90,8 @@ INSTANTIATE_TEST_SUITE_P(, EveryModel,
 
 const Overrides kAllDropout{"model={dropout: 0.2, attention_dropout: 0.2, activation_dropout: 0.2}"};
 
-TEST(Dropout, GradientMatchesFiniteDifferences) {
-  const auto model = random_model(kAllDropout);
+void expect_finite_differences(const Overrides& overrides) {
+  const auto model = random_model(overrides);
   const std::vector<Example> examples = random_examples(*model, 6);
   const auto loss = [&] {
     return translation_loss(*model, examples, 0.1, Mode::training).select(1, 0).sum(at::kDouble).item<double>();
@@ -109,6 +109,13 @@ TEST(Dropout, GradientMatchesFiniteDifferences) {
     parameter->value.add_(gradient, kStep / slope);
     EXPECT_NEAR((above - below) / (2 * kStep), slope, 0.03 * slope + 0.02) << parameter->name;
   }
+}
+
+TEST(Dropout, GradientMatchesFiniteDifferences) { expect_finite_differences(kAllDropout); }
+
+TEST(Transformer, SwishAndAnOutputBiasMatchFiniteDifferences) {
+  expect_finite_differences(
+      {kAllDropout[0], "model={activation: swish, output_bias: true, language_vocabulary: false}"});
 }
 
 TEST(Dropout, MicroBatchesDoNotChangeTheResult) {

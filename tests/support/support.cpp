@@ -32,6 +32,8 @@ std::string program(const std::string& name) { return program_folder().parent_pa
 
 fs::path shared_data(const std::string& name) { return source_folder().parent_path() / "shared/data" / name; }
 
+fs::path oracle_python() { return source_folder() / ".deps/oracles/bin/python"; }
+
 Outcome run(const std::vector<std::string>& command, std::string_view input) {
   const Scratch streams;
   const int status =

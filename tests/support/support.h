@@ -41,6 +41,9 @@ std::string program(const std::string& name);
 /// A data set in ../shared/data. Tests skip when it is not there.
 fs::path shared_data(const std::string& name);
 
+/// Runs the scripts that hold Gourmet against other programs. Tests skip when it is not there.
+fs::path oracle_python();
+
 struct Outcome {
   int status;
   std::string out;

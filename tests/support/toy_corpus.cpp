@@ -49,7 +49,7 @@ const fs::path& toy_corpus_folder() {
   static const Scratch scratch;
   static const fs::path folder = [] {
     write_toy_text(scratch / "text");
-    prepare({.inputs = {scratch / "text"}, .out = scratch / "corpus", .vocab_size = 520});
+    prepare({.inputs = {{scratch / "text"}}, .out = scratch / "corpus", .vocab_size = 520});
     return scratch / "corpus";
   }();
   return folder;

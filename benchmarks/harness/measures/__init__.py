@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from harness.measures import decoding, preparing, quality, scale, training, wide
+from harness.measures import decoding, long_runs, preparing, quality, scale, training, wide
 from harness.options import Options
 from harness.rows import Row
 
@@ -29,6 +29,7 @@ _TARGETS: dict[str, Measure] = {
 }
 _WIDE: dict[str, Measure] = {
     "wide-prepare": wide.prepare,
+    "readers": preparing.readers,
     "wide-train": wide.train,
     "wide-translate": wide.translate,
     "wide-bulk": wide.bulk,
@@ -38,6 +39,8 @@ _SCALE: dict[str, Measure] = {
     "scale-prepare": scale.prepare,
     "scale-start": scale.start,
     "scale-coordinator": scale.coordinator,
+    "steady-memory": long_runs.steady_memory,
+    "checkpoint-pause": long_runs.checkpoint_pause,
 }
 
 MEASURES = _TARGETS | _WIDE | _SCALE

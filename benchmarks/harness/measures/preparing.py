@@ -1,12 +1,13 @@
 """From text to a corpus."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from harness.jobs import MINI100
 from harness.options import Options
 from harness.rows import Row, at_least, call, ours, peer
 from harness.samples import Figure
-from harness.sides import fairseq, gourmet
+from harness.sides import fairseq, gourmet, gourmet_reading
 
 
 def prepare(options: Options) -> Iterator[Row]:
@@ -18,3 +19,25 @@ def prepare(options: Options) -> Iterator[Row]:
         (peer("fairseq", call(fairseq.prepare, MINI100), "with spm_encode"),),
         (at_least(5),),
     )
+
+
+def readers(_: Options) -> Iterator[Row]:
+    """`prepare` with a given vocabulary on each format, at two sizes"""
+    forms = (
+        "plain",
+        "utf-16",
+        "gz",
+        "xz",
+        "bz2",
+        "zstd",
+        "zip",
+        "tar",
+        "tsv",
+        "csv",
+        "jsonl",
+        "parquet",
+        "tmx",
+    )
+    for form, pairs in product(forms, (50_000, 500_000)):
+        side = ours(call(gourmet_reading.prepare, form, pairs))
+        yield Row(f"`prepare` {form}, {pairs:,} pairs", Figure.SECONDS, side)

@@ -173,6 +173,7 @@ def translate(options: Options, job: Decoding, variant: Variant) -> Sample:
             *("translate", untrained(options, job.model, variant), "--to", TARGET_LANGUAGE),
             *("--beam", job.beam, "--precision", job.precision, "--threads", job.cores),
             *("--min-length", job.length, "--max-length", job.length, "--stats"),
+            *("--split-above", 2048),
             stdin=texts.source(options, job),
         )
     )

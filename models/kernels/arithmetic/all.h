@@ -16,6 +16,7 @@
   X(AddNormBackward<T>)               \
   X(AddBias<T>)                       \
   X(AddBiasBackward<T>)               \
+  X(Swish<T>)                         \
   X(Embed<T>)                         \
   X(EmbedBackward<T>)                 \
   X(Attend<T>)                        \

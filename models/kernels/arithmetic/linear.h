@@ -23,6 +23,34 @@ struct AddBias {
   }
 };
 
+/// values <- dropout(x sigmoid(x)) or, backward, values <- values times the slope of that. An item is a row.
+template <class T>
+struct Swish {
+  const T* x;
+  int width;
+  DropoutMask dropout;
+  bool backward;
+  T* values;
+
+  template <class Team>
+  GOURMET_KERNEL void operator()(Team team, int64_t row) const {
+    const auto sigmoid = [](float value) {
+      const float small = exp_of_negative(-fabsf(value));
+      return (value < 0 ? small : 1) / (1 + small);
+    };
+    const T* in = x + row * width;
+    T* out = values + row * width;
+    dropout.for_row(row, [&](auto factor) {
+      if (!backward)
+        return team.each(width, [&](auto i) { put(out, i, factor(i) * get(in, i) * lanewise(sigmoid, get(in, i))); });
+      team.each(width, [&](auto i) {
+        const auto gate = lanewise(sigmoid, get(in, i));
+        put(out, i, factor(i) * get(out, i) * gate * (1 + get(in, i) * (1 - gate)));
+      });
+    });
+  }
+};
+
 /// Column sums of the gradient, by block of rows. After a ReLU it first masks the gradient in place: an output is
 /// positive just where the unit was both active and kept. An item is a strip of columns of one block.
 template <class T>

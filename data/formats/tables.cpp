@@ -1,0 +1,268 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <set>
+
+#include "common/process.h"
+#include "data/cleaning.h"
+#include "data/formats/arrow_plugin.h"
+#include "data/formats/readers.h"
+#include "data/language_codes.h"
+
+namespace gourmet {
+namespace {
+
+using Cells = std::span<const std::string_view>;
+
+bool is_side_title(std::string_view cell) {
+  static const std::set<std::string> titles{"source",
+                                            "target",
+                                            "src",
+                                            "tgt",
+                                            "trg",
+                                            "text",
+                                            "translation",
+                                            "source_text",
+                                            "target_text",
+                                            "source_sentence",
+                                            "target_sentence",
+                                            "original",
+                                            "input",
+                                            "output"};
+  return titles.contains(absl::AsciiStrToLower(absl::StripAsciiWhitespace(cell)));
+}
+
+/// Rows of cells, whose first row or whose file's name says which columns are which languages.
+class Table {
+ public:
+  Table(const TextFile& file, const InputOptions& options, PairWriter& out)
+      : file_(file), options_(options), labels_(options), out_(out) {}
+
+  void add(Cells row) {
+    ++rows_;
+    if (row.size() == 1 && is_blank_text(row[0])) return add_blank();
+    if (width_ == 0 && read_header(row)) return;
+    // Spreadsheets pad rows with empty cells.
+    while (row.size() > width_ && is_blank_text(row.back())) row = row.first(row.size() - 1);
+    if (row.size() != width_) {
+      uneven_.add(rows_);
+      return out_.add_invalid();
+    }
+    if (std::exchange(before_first_record_, false) && columns_.size() > 2) {
+      std::erase_if(columns_, [&](const Column& column) { return is_identifier(column.language, row[column.index]); });
+    }
+    cells_.clear();
+    for (const Column& column : columns_) cells_.push_back({column.language, row[column.index]});
+    out_.add(cells_, rows_);
+  }
+
+  Warnings finish() {
+    Warnings warnings = out_.finish(file_.name, rows_);
+    uneven_.judge(file_.name, rows_, warnings);
+    return warnings;
+  }
+
+  int64_t rows() const { return rows_; }
+
+ private:
+  struct Column {
+    size_t index;
+    std::string language;
+  };
+
+  void add_blank() {
+    for (PairWriter::Cell& cell : cells_) cell.text = {};
+    out_.add(cells_, rows_);
+  }
+
+  /// Chooses the columns, and says whether the row is a header.
+  bool read_header(Cells row) {
+    for (width_ = row.size(); width_ > std::max<size_t>(options_.columns.size(), 2) && is_blank_text(row[width_ - 1]);)
+      --width_;
+    std::vector<std::string> given = options_.columns;
+    if (given.empty()) {
+      for (size_t i = 0; i < width_; ++i) {
+        if (const std::string_view language = labels_.language(row[i]); !language.empty())
+          columns_.push_back({i, std::string(language)});
+      }
+      const auto is_known = [](const Column& column) { return is_known_language(column.language); };
+      const auto named = width_ == 2 ? pair_named_in(fs::path(file_.name).filename().native()) : std::nullopt;
+      // "no" and "si" may be a sentence pair.
+      const auto agrees = [&](const Column& column) {
+        return !named || std::ranges::count(*named, base_language(column.language), base_language) > 0;
+      };
+      if (columns_.size() >= 2 && std::ranges::any_of(columns_, is_known) && std::ranges::any_of(columns_, agrees))
+        return true;
+      columns_.clear();
+      if (const auto pair = pair_named_in(file_.name); pair && width_ == 2) given = {(*pair)[0], (*pair)[1]};
+    }
+    if (given.empty()) {
+      throw NoLanguages(
+          "cannot tell the languages of {}; give it a header with their codes, or name them in order, as in --columns "
+          "de,en",
+          file_.name);
+    }
+    if (given.size() > width_) {
+      throw UserError("--columns names {} columns, but {} has {}; check its separator", given.size(), file_.name,
+                      width_);
+    }
+    for (size_t i = 0; i < given.size(); ++i) {
+      if (has_language_form(given[i])) columns_.push_back({i, options_.renamed(given[i])});
+    }
+    return std::ranges::all_of(columns_, [&](const Column& column) {
+      return is_side_title(row[column.index]) ||
+             base_language(labels_.language(row[column.index])) == base_language(column.language);
+    });
+  }
+
+  const TextFile& file_;
+  const InputOptions& options_;
+  Labels labels_;
+  PairWriter& out_;
+  size_t width_ = 0;
+  std::vector<Column> columns_;
+  std::vector<PairWriter::Cell> cells_;
+  bool before_first_record_ = true;
+  int64_t rows_ = 0;
+  InvalidLines uneven_{"has another number of cells than its first row",
+                       "quote or remove the separators inside sentences"};
+};
+
+bool is_quoted(std::string_view cell) {
+  if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') return false;
+  return absl::StrReplaceAll(cell.substr(1, cell.size() - 2), {{"\"\"", ""}}).find('"') == std::string::npos;
+}
+
+void split_at_tabs(std::string_view line, std::vector<std::string_view>& cells) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  cells.clear();
+  for (const std::string_view cell : absl::StrSplit(line, '\t')) cells.push_back(cell);
+}
+
+/// Corpora hold tab-separated text as it is, but spreadsheets and pandas quote cells. They leave no quotation mark
+/// outside a quoted cell, and quote a cell with no mark or comma only if they quote all text.
+bool quotes_its_cells(const TextFile& file) {
+  bool some_quoted = false;
+  bool some_needlessly = false;
+  bool some_bare = false;
+  std::vector<std::string_view> cells;
+  for (LineReader reader(file, {}, kMaxRecordBytes); const auto line = reader.next();) {
+    if (some_bare && line->find('"') == std::string_view::npos) continue;
+    split_at_tabs(*line, cells);
+    for (const std::string_view cell : cells) {
+      if (cell.find('"') == std::string_view::npos) {
+        some_bare |= cell.find(' ') != std::string_view::npos;
+        continue;
+      }
+      if (!is_quoted(cell)) return false;
+      some_quoted = true;
+      some_needlessly |= cell.find_first_of("\",", 1) == cell.size() - 1;
+    }
+  }
+  return some_quoted && !(some_needlessly && some_bare);
+}
+
+/// The one that cuts the most of the first lines as it does the very first.
+char csv_delimiter(const TextFile& file) {
+  std::map<char, std::vector<int>> counts;
+  LineReader reader(file, {}, kMaxRecordBytes);
+  for (std::optional<std::string_view> line; reader.lines() < 50 && (line = reader.next());) {
+    if (is_blank_text(*line)) continue;
+    for (const char delimiter : {',', ';', '\t'}) counts[delimiter].push_back(0);
+    bool quoted = false;
+    for (const char c : *line) {
+      quoted ^= c == '"';
+      if (!quoted && counts.contains(c)) ++counts[c].back();
+    }
+  }
+  return std::ranges::max({',', ';', '\t'}, {}, [&](char delimiter) {
+    const std::vector<int>& own = counts[delimiter];
+    return own.empty() || own[0] == 0 ? 0 : std::ranges::count(own, own[0]);
+  });
+}
+
+const ArrowPlugin& arrow_plugin(const TextFile& file) {
+  void* library = dlopen((program_folder().parent_path() / "lib/libgourmet_arrow.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    throw UserError("{} needs a Gourmet that was built with Apache Arrow ({}); use one, or save the text as TSV",
+                    file.name, dlerror());
+  }
+  return *static_cast<const ArrowPlugin*>(dlsym(library, "gourmet_arrow_plugin"));
+}
+
+Warnings read_with_arrow(const TextFile& file, Table table,
+                         const std::function<void(const ArrowPlugin&, const ArrowPlugin::RowVisitor&)>& read) {
+  const ArrowPlugin& arrow = arrow_plugin(file);
+  try {
+    read(arrow, [&](Cells row) { table.add(row); });
+  } catch (const UserError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw UserError("cannot read {} after row {}: {}; mend it, or copy it again", file.name, table.rows(),
+                    clean_text(error.what()));
+  }
+  return table.finish();
+}
+
+}  // namespace
+
+Warnings read_tsv(const TextFile& file, const InputOptions& options, PairWriter& out) {
+  const bool quoted = quotes_its_cells(file);
+  Table table(file, options, out);
+  std::vector<std::string_view> cells;
+  std::vector<std::string> unquoted;
+  for (LineReader reader(file, {}, kMaxRecordBytes); const auto line = reader.next();) {
+    split_at_tabs(*line, cells);
+    unquoted.resize(cells.size());
+    for (size_t i = 0; quoted && i < cells.size(); ++i) {
+      if (!is_quoted(cells[i])) continue;
+      cells[i] = unquoted[i] = absl::StrReplaceAll(cells[i].substr(1, cells[i].size() - 2), {{"\"\"", "\""}});
+    }
+    table.add(cells);
+  }
+  return table.finish();
+}
+
+Warnings read_csv(const TextFile& file, const InputOptions& options, PairWriter& out) {
+  const char delimiter = csv_delimiter(file);
+  // By lines, since Arrow would end a row at a stray CR.
+  LineReader reader(file, {}, kMaxRecordBytes);
+  std::string block;
+  const auto next_block = [&] {
+    block.clear();
+    for (std::optional<std::string_view> line; block.size() < kMaxLineBytes && (line = reader.next());) {
+      // Excel's note of the delimiter.
+      if (is_blank_text(*line) || (reader.lines() == 1 && line->starts_with("sep="))) continue;
+      if (line->ends_with('\r')) line->remove_suffix(1);
+      block.append(*line) += '\n';
+    }
+    std::ranges::replace(block, '\r', ' ');
+    return std::string_view(block);
+  };
+  return read_with_arrow(file, {file, options, out}, [&](const ArrowPlugin& arrow, const auto& visit) {
+    arrow.read_csv(next_block, delimiter, kMaxRecordBytes, visit);
+  });
+}
+
+Warnings read_parquet(const TextFile& file, const InputOptions& options, PairWriter& out) {
+  // Its columns have names, and no order that a user would know.
+  InputOptions by_name = options;
+  by_name.columns.clear();
+  return read_with_arrow(file, {file, by_name, out}, [&](const ArrowPlugin& arrow, const auto& visit) {
+    arrow.read_parquet(file.path, [&, labels = Labels(options), first = true](Cells row) mutable {
+      const auto is_language = [&](std::string_view name) { return !labels.language(name).empty(); };
+      if (std::exchange(first, false) && std::ranges::count_if(row, is_language) < 2) {
+        throw NoLanguages(
+            "{} has no `translation` column, nor two that are named by language; name them as in --rename "
+            "source=de,target=en",
+            file.name);
+      }
+      visit(row);
+    });
+  });
+}
+
+}  // namespace gourmet

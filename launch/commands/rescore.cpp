@@ -1,0 +1,78 @@
+#include <iostream>
+
+#include "common/errors.h"
+#include "data/cleaning.h"
+#include "data/formats/line_reader.h"
+#include "launch/commands/commands.h"
+#include "launch/model_arguments.h"
+#include "models/objectives/translation.h"
+
+namespace gourmet::commands {
+namespace {
+
+struct RescoreArguments {
+  ModelArguments model;
+  LanguageArguments languages;
+  std::string sources;
+  std::string targets;
+  std::string encoding;
+};
+
+Tokens encode_line(const Vocabulary& vocabulary, const LineReader& reader, std::string_view line) {
+  if (line.size() <= kMaxLineBytes && !is_utf8(line)) {
+    throw UserError("{}, line {}, is not UTF-8; name its encoding with --encoding", reader.name(), reader.lines());
+  }
+  Tokens tokens = vocabulary.encode(clean_text(line));
+  if (line.size() > kMaxLineBytes || tokens.size() > kMostPositions) {
+    throw UserError("{}, line {}, has more than {} pieces; give one sentence a line", reader.name(), reader.lines(),
+                    kMostPositions);
+  }
+  return tokens;
+}
+
+void rescore(const RescoreArguments& arguments) {
+  constexpr size_t kPairsAtOnce = 4096;
+  const std::unique_ptr<Transformer> model = arguments.model.load();
+  const Vocabulary& vocabulary = model->vocabulary();
+  const Vocabulary for_targets = vocabulary.for_text_in(arguments.languages.to);
+  const Language from = arguments.languages.source(vocabulary);
+  const Language to = arguments.languages.target(vocabulary);
+  LineReader sources({.path = arguments.sources, .encoding = arguments.encoding});
+  LineReader targets({.path = arguments.targets, .encoding = arguments.encoding});
+  std::vector<Example> examples;
+  const auto print_scores = [&] {
+    const std::vector<double> losses = sentence_losses(*model, examples, model->device().is_cpu() ? 2048 : 65536);
+    for (size_t i = 0; i < losses.size(); ++i)
+      std::cout << fmt::format("{:.4f}\t{}\n", -losses[i], examples[i].target_rows());
+    if (!std::cout.flush()) throw UserError("cannot write the scores; is the disk full?");
+    examples.clear();
+  };
+  while (true) {
+    const std::array lines{sources.next(), targets.next()};
+    if (!lines[0] && !lines[1]) return print_scores();
+    if (!lines[0] || !lines[1]) {
+      if (is_blank_text(lines[0] ? *lines[0] : *lines[1])) continue;
+      const LineReader& shorter = lines[0] ? targets : sources;
+      throw UserError("{} ends after {} lines, but the other file goes on; the two must match line by line",
+                      shorter.name(), shorter.lines());
+    }
+    examples.push_back(make_example(*model, {encode_line(vocabulary, sources, *lines[0]), to, 0, from},
+                                    encode_line(for_targets, targets, *lines[1])));
+    if (examples.size() == kPairsAtOnce) print_scores();
+  }
+}
+
+}  // namespace
+
+void add_rescore(CLI::App& app) {
+  const auto arguments = std::make_shared<RescoreArguments>();
+  CLI::App& command = kRescore.add_to(app);
+  arguments->languages.add_to(command)->required();
+  arguments->model.add_to(command);
+  command.add_option("SOURCES", arguments->sources, "A file of sentences")->required();
+  command.add_option("TARGETS", arguments->targets, "Their translations, line by line")->required();
+  command.add_option("--encoding", arguments->encoding, "Of files that are not Unicode")->type_name("NAME");
+  command.callback([arguments] { rescore(*arguments); });
+}
+
+}  // namespace gourmet::commands

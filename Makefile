@@ -3,12 +3,13 @@ FLAVOUR ?= $(if $(wildcard /proc/driver/nvidia/version),cuda,cpu)
 BUILD ?= build
 JOBS ?= $(shell nproc)
 TORCH_VERSION ?= 2.11.0
-ENVIRONMENT := $(CURDIR)/.deps/$(FLAVOUR)
+DEPS ?= .deps
+ENVIRONMENT := $(abspath $(DEPS))/$(FLAVOUR)
 COMPILER ?= $(ENVIRONMENT)/bin/g++
 IN_ENVIRONMENT := PATH="$(ENVIRONMENT)/bin:$$PATH"
 
 .PHONY: all oracles test demo install package gpu-bundle lint format clean
-all: .deps/$(FLAVOUR)/.ready
+all: $(DEPS)/$(FLAVOUR)/.ready
 	@$(IN_ENVIRONMENT) cmake -S . -B "$(BUILD)" -G Ninja --log-level=ERROR -Wno-author \
 	  -DCMAKE_PREFIX_PATH="$(ENVIRONMENT)" -DCMAKE_C_COMPILER="$(ENVIRONMENT)/bin/gcc" \
 	  -DCMAKE_CXX_COMPILER="$(COMPILER)" -DGOURMET_CUDA=$(if $(filter cpu,$(FLAVOUR)),OFF,ON) \
@@ -35,7 +36,7 @@ package: .deps/package/.ready
 
 WHEEL := .deps/torch-$(TORCH_VERSION)
 gpu-bundle: $(WHEEL)/.ready
-	@$(MAKE) --no-print-directory FLAVOUR=bundle BUILD="$(BUILD)/bundle" TARGETS="programs models_tests sharding_tests launch_tests"
+	@$(MAKE) --no-print-directory DEPS=.deps FLAVOUR=bundle BUILD="$(BUILD)/bundle" TARGETS="programs models_tests sharding_tests launch_tests"
 	@PATH="$(CURDIR)/.deps/bundle/bin:$$PATH" scripts/pack-bundle "$(BUILD)/bundle" .deps/bundle $(WHEEL) \
 	  $(TORCH_VERSION) "$(BUILD)/gourmet-gpu.tar.xz"
 
@@ -56,8 +57,8 @@ $(WHEEL)/.ready: | .deps/bundle/.ready
 	@.deps/bundle/bin/python -m pip install --quiet --no-compile --upgrade --target $(WHEEL) torch==$(TORCH_VERSION) numpy
 	@touch $@
 
-.deps/cuda/.ready .deps/bundle/.ready: .deps/%/.ready: environments/tools.txt environments/common.txt environments/toolkit.txt environments/%.txt
-	@scripts/create-environment .deps/$* $^
+$(DEPS)/cuda/.ready $(DEPS)/bundle/.ready: $(DEPS)/%/.ready: environments/tools.txt environments/common.txt environments/toolkit.txt environments/%.txt
+	@scripts/create-environment $(@D) $^
 
-.deps/cpu/.ready: environments/tools.txt environments/common.txt environments/cpu.txt
-	@scripts/create-environment .deps/cpu $^
+$(DEPS)/cpu/.ready: environments/tools.txt environments/common.txt environments/cpu.txt
+	@scripts/create-environment $(@D) $^

@@ -2,7 +2,7 @@ add_library(gourmet_options INTERFACE)
 target_include_directories(gourmet_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(gourmet_options SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(gourmet_options INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;$<$<BOOL:${GOURMET_WERROR}>:-Werror>>")
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-subobject-linkage;$<$<BOOL:${GOURMET_WERROR}>:-Werror>>")
 
 # gourmet_library(NAME DEPENDENCY...): the library gourmet_NAME, from every source and schema below the current folder.
 # Sources under a cuda/ folder join it in CUDA builds only; programs/ and plugins/ stay out.
@@ -27,7 +27,7 @@ function(gourmet_library name)
   endif()
 endfunction()
 
-# Some programs link no LibTorch or no MPI, and so must not get these files in one object with the rest.
+# A library is compiled as one file, but for these: above all those that programs with no LibTorch or no MPI need.
 function(compile_apart)
   set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -16,3 +16,5 @@ if(GOURMET_CUDA)
   target_compile_options(gourmet_models PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 endif()
 compile_apart(hardware.cpp formats/model_card.cpp)
+# It includes all of ATen, whose names would clash with the kernels'.
+compile_apart(kernels/autograd.cpp)

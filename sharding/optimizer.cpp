@@ -14,9 +14,11 @@ using namespace kernels;
 Optimizer::Optimizer(const TrainConfig& config, const Parameters& parameters, const std::vector<Slice>& slices)
     : config_(config), parameters_(parameters) {
   for (const Slice& slice : slices) {
+    const double share = slice.parameter->initial.kind == Initial::Kind::identity ? config.language_map_rate() : 1;
     const bool continues = !runs_.empty() && runs_.back().hidden == slice.parameter->hidden &&
+                           runs_.back().share == share &&
                            slice.start() - runs_.back().slices.back().end() < Parameters::kAlignment;
-    if (!continues) runs_.push_back({{}, slice.parameter->hidden});
+    if (!continues) runs_.push_back({{}, slice.parameter->hidden, share});
     runs_.back().slices.push_back(slice);
   }
   for (Run& run : runs_) allocate(run);
@@ -57,7 +59,7 @@ Tensor Optimizer::squared_gradient_norm() const {
 
 void Optimizer::step(double learning_rate, double gradient_scale, int64_t update) {
   for (const Run& run : runs_) {
-    if (run.stacks.empty()) step_adam(run, learning_rate, gradient_scale, update);
+    if (run.stacks.empty()) step_adam(run, run.share * learning_rate, gradient_scale, update);
     for_each_job(std::ssize(run.stacks), run.model.device(),
                  [&](int64_t i) { step_muon(run, run.stacks[i], learning_rate, gradient_scale); });
     if (!run.average.defined()) continue;

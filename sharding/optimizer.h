@@ -31,10 +31,12 @@ class Optimizer {
     Tensor offsets;
   };
 
-  /// Neighbouring slices with one rule, updated as one flat tensor. A rank has two runs at most.
+  /// Neighbouring slices with one rule, updated as one flat tensor. A rank has four runs at most.
   struct Run {
     std::vector<Slice> slices;
     bool hidden;
+    /// Of the learning rate.
+    double share;
     Tensor model;
     Tensor gradient;
     Tensor weights;

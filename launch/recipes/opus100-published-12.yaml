@@ -18,6 +18,7 @@ train:
   batch_tokens: 50000
   temperature: 1
   optimizer: adamw
+  language_map_rate: 1
   weight_decay: 0
   clip_norm: 0
   learning_rate: 3.5e-4    # 0.5 / sqrt(512 * 4000)

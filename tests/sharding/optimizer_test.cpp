@@ -65,6 +65,22 @@ TEST_P(EveryDevice, OrthogonalizationStaysBoundedAtLowRank) {
 
 INSTANTIATE_TEST_SUITE_P(, EveryDevice, on_every_device(::testing::Values(0)), kNameByDevice);
 
+TEST(Optimizer, MovesLanguageMapsAtTheirShareOfTheRate) {
+  Parameters parameters;
+  const Parameter& before = parameters.declare("before", {64}, {});
+  const Parameter& maps = parameters.declare("maps", {2, 8, 8}, {Initial::Kind::identity});
+  const Parameter& after = parameters.declare("after", {64}, {});
+  parameters.allocate({});
+  parameters.allocate_gradients();
+  parameters.gradients().fill_(-3);
+  TrainConfig config;
+  config.set_language_map_rate(0.25);
+  // AdamW's first step is the rate itself.
+  Optimizer(config, parameters, Partition(parameters, 1, true).slices(0)).step(0.1, 1, 1);
+  EXPECT_NEAR(maps.value.mean().item<double>(), 0.025, 1e-6);
+  EXPECT_NEAR(before.value.add(after.value).mean().item<double>(), 0.2, 1e-6);
+}
+
 TEST(Partition, EveryElementHasOneOwnerWhoseBucketHoldsIt) {
   const SmallModel model;
   for (const int ranks : {1, 2, 3, 7, 40}) {

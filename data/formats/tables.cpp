@@ -82,6 +82,7 @@ class Table {
   bool read_header(Cells row) {
     for (width_ = row.size(); width_ > std::max<size_t>(options_.columns.size(), 2) && is_blank_text(row[width_ - 1]);)
       --width_;
+    const fs::path path = file_.name;
     std::vector<std::string> given = options_.columns;
     if (given.empty()) {
       for (size_t i = 0; i < width_; ++i) {
@@ -89,7 +90,7 @@ class Table {
           columns_.push_back({i, std::string(language)});
       }
       const auto is_known = [](const Column& column) { return is_known_language(column.language); };
-      const auto named = width_ == 2 ? pair_named_in(fs::path(file_.name).filename().native()) : std::nullopt;
+      const auto named = width_ == 2 ? pair_named_in(path.filename().native()) : std::nullopt;
       // "no" and "si" may be a sentence pair.
       const auto agrees = [&](const Column& column) {
         return !named || std::ranges::count(*named, base_language(column.language), base_language) > 0;
@@ -97,13 +98,15 @@ class Table {
       if (columns_.size() >= 2 && std::ranges::any_of(columns_, is_known) && std::ranges::any_of(columns_, agrees))
         return true;
       columns_.clear();
-      if (const auto pair = pair_named_in(file_.name); pair && width_ == 2) given = {(*pair)[0], (*pair)[1]};
+      if (const auto pair = pair_named_in((path.parent_path().filename() / path.filename()).native());
+          pair && width_ == 2)
+        given = {(*pair)[0], (*pair)[1]};
     }
     if (given.empty()) {
       throw NoLanguages(
-          "cannot tell the languages of {}; give it a header with their codes, or name them in order, as in --columns "
-          "de,en",
-          file_.name);
+          "cannot tell the languages of {} from its first row, of {} cells; make that row their codes, or name them in "
+          "order, as in --columns de,en",
+          file_.name, width_);
     }
     if (given.size() > width_) {
       throw UserError("--columns names {} columns, but {} has {}; check its separator", given.size(), file_.name,

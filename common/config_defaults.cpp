@@ -76,18 +76,22 @@ void resolve_task(TaskConfig& task, const StageConfig& stage) {
   }
 }
 
+int64_t steps_before(int stage, const Config& config) {
+  int64_t steps = 0;
+  for (int i = 0; i < stage; ++i) steps += config.stages(i).steps();
+  return steps;
+}
+
 // A model whose rate has decayed translates better than one in training, and cannot feed on its own faults. In a long
 // stage the student would outgrow it; and it has never learnt the directions that `origin: target` asks for.
 void resolve_teacher(StageConfig& stage, int index, const Config& config) {
-  int64_t steps_before = 0;
-  for (int i = 0; i < index; ++i) steps_before += config.stages(i).steps();
   const auto has_robt = [&](TaskConfig::Origin origin) {
     return std::ranges::any_of(stage.tasks(), [&](const TaskConfig& task) {
       return task.kind() == TaskConfig::KIND_ROBT && task.origin() == origin;
     });
   };
   if (!stage.has_teacher() && has_robt(TaskConfig::ORIGIN_SOURCE) && !has_robt(TaskConfig::ORIGIN_TARGET) &&
-      stage.steps() <= steps_before) {
+      stage.steps() <= steps_before(index, config)) {
     stage.set_teacher(StageConfig::TEACHER_FIXED);
   }
   if (index == 0 && stage.teacher() == StageConfig::TEACHER_FIXED) {
@@ -104,8 +108,11 @@ void resolve_stage(StageConfig& stage, int index, const Config& config) {
   resolve_teacher(stage, index, config);
   for (TaskConfig& task : *stage.mutable_tasks()) resolve_task(task, stage);
 
-  // A high rate does a fixed teacher no harm.
-  const double later_rate = stage.teacher() == StageConfig::TEACHER_FIXED ? 0.7 : 0.4;
+  // A high rate does a fixed teacher no harm, if the stage is long enough for the trained directions to recover.
+  const double length =
+      static_cast<double>(stage.steps()) / static_cast<double>(std::max<int64_t>(steps_before(index, config), 1));
+  const double later_rate =
+      stage.teacher() == StageConfig::TEACHER_FIXED ? std::clamp(std::sqrt(length), 0.4, 0.7) : 0.4;
   if (!stage.has_learning_rate()) stage.set_learning_rate(train.learning_rate() * (index == 0 ? 1 : later_rate));
   if (!stage.has_warmup()) {
     const int64_t usual = stage.steps() / (train.optimizer() == TrainConfig::OPTIMIZER_MUON ? 20 : 5);

@@ -1,6 +1,7 @@
 """Saves German-English text in each form that `prepare` reads, with Python's own writers.
 
-Usage: text_formats.py PLAIN OUT [FORM...]. PLAIN holds SPLIT.de and SPLIT.en; OUT gets a folder for each form.
+Usage: text_formats.py PLAIN OUT [FORM...]
+PLAIN holds SPLIT.de and SPLIT.en; OUT gets a folder for each form.
 """
 
 import bz2
@@ -105,7 +106,8 @@ def parquet(nested: bool, pairs: Pairs, stem: Path) -> None:
 
 def tmx(pairs: Pairs, stem: Path) -> None:
     units = (
-        f'<tu><prop type="x">no text</prop>\n<tuv xml:lang="EN"><seg><bpt i="1">&lt;b></bpt>{escape(en)}'
+        f'<tu><prop type="x">no text</prop>\n<tuv xml:lang="EN"><seg>'
+        f'<bpt i="1">&lt;b></bpt>{escape(en)}'
         f'</seg></tuv>\n<tuv xml:lang="de"><seg><hi>{escape(de)}</hi></seg></tuv></tu>\n'
         for de, en in pairs
     )

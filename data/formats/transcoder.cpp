@@ -14,7 +14,8 @@ namespace {
 /// Empty for UTF-8.
 std::string encoding_of(std::string_view opening, const std::string& given) {
   UErrorCode status = U_ZERO_ERROR;
-  const char* found = ucnv_detectUnicodeSignature(opening.data(), std::min<int>(opening.size(), 4), nullptr, &status);
+  const std::string first(opening.substr(0, 4));
+  const char* found = ucnv_detectUnicodeSignature(first.c_str(), static_cast<int>(first.size()), nullptr, &status);
   const std::string_view marked = found != nullptr ? found : "";
   if (marked.starts_with("UTF-16") || marked.starts_with("UTF-32")) return std::string(marked);
   if (given.empty() || marked == "UTF-8") return {};

@@ -138,11 +138,12 @@ FuzzTarget& chosen_target = *new FuzzTarget;
 /// The last argument is the folder of inputs, whose name is the target's.
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   using namespace gourmet;
+  using namespace gourmet::testing;
   const fs::path folder = (*argv)[*argc - 1];
   log::silence_info();
-  testing::chosen_target = testing::fuzz_target(folder.filename());
+  chosen_target = fuzz_target(folder.filename());
   fs::create_directories(folder);
-  for (const std::string& seed : testing::chosen_target.seeds) write_file_atomically(folder / checksum(seed), seed);
+  for (const std::string& seed : chosen_target.seeds) write_file_atomically(folder / checksum(seed), seed);
   return 0;
 }
 

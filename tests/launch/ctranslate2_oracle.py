@@ -10,8 +10,8 @@ import sys
 # CTranslate2 would load both for its converters, which takes seconds.
 sys.modules["torch"] = sys.modules["transformers"] = None
 
-import ctranslate2  # noqa: E402
-import sentencepiece  # noqa: E402
+import ctranslate2
+import sentencepiece
 
 
 def answer(job):

@@ -26,8 +26,11 @@ include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 if(GOURMET_SANITIZE)
   add_compile_options(-fsanitize=${GOURMET_SANITIZE} -fno-sanitize-recover=all -g1)
+  # With its checks for null, GCC cannot compile Abseil.
+  add_compile_options(-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
   add_link_options(-fsanitize=${GOURMET_SANITIZE})
-  add_compile_definitions(GOURMET_SANITIZED)
+  # The second keeps Abseil's tables laid out as in its library.
+  add_compile_definitions(GOURMET_SANITIZED NDEBUG_SANITIZER)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 endif()
 

@@ -27,13 +27,18 @@ foreach(program ${programs})
   # MPI, NCCL and cuBLAS are slow to load, and not every program calls them.
   target_link_options(${program} PRIVATE LINKER:--as-needed)
 endforeach()
-add_custom_target(programs DEPENDS ${programs} $<TARGET_NAME_IF_EXISTS:gourmet_arrow>)
+add_library(gourmet_loopback MODULE plugins/loopback.cpp)
+# It runs inside mpirun.
+set_target_properties(gourmet_loopback PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib COMPILE_OPTIONS ""
+                      LINK_OPTIONS "")
+add_custom_target(programs DEPENDS ${programs} gourmet_loopback $<TARGET_NAME_IF_EXISTS:gourmet_arrow>)
 
 # The launcher that matches the MPI library, beside the programs: `gourmet train` uses it, and users can.
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK ${MPIEXEC_EXECUTABLE} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpirun SYMBOLIC)
 
 install(TARGETS ${programs})
+install(TARGETS gourmet_loopback DESTINATION lib)
 install(DIRECTORY recipes DESTINATION share/gourmet)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME gourmet)
 # A prefix that has an mpirun of its own keeps it.

@@ -1,5 +1,8 @@
 #include "launch/local_run.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
 #include <list>
@@ -11,6 +14,27 @@
 #include "worker/run_setup.h"
 
 namespace gourmet {
+namespace {
+
+/// Preloads the plug-in that keeps mpirun on loopback into the processes that start while it lives.
+class LoopbackPreload {
+ public:
+  LoopbackPreload() {
+    if (const char* preloaded = std::getenv("LD_PRELOAD")) before = preloaded;
+    const fs::path plugin = program_folder().parent_path() / "lib/libgourmet_loopback.so";
+    // The variable cannot hold a path with a space. So it names a descriptor, which stays open.
+    static const int descriptor = open(plugin.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) throw UserError("cannot read {}; keep Gourmet's bin and lib folders side by side", plugin);
+    setenv("LD_PRELOAD", fmt::format("/proc/{}/fd/{}", getpid(), descriptor).c_str(), 1);
+  }
+  LoopbackPreload(const LoopbackPreload&) = delete;
+  LoopbackPreload& operator=(const LoopbackPreload&) = delete;
+  ~LoopbackPreload() { setenv("LD_PRELOAD", before.c_str(), 1); }
+
+  std::string before;
+};
+
+}  // namespace
 
 void train_locally(RunArguments run, int ranks, int pool) {
   // Checked here, a mistake is reported once, before anything starts.
@@ -40,9 +64,12 @@ void train_locally(RunArguments run, int ranks, int pool) {
   // UCX patches the memory allocator when it loads, which takes a while, and one host never uses it.
   setenv("UCX_MEM_EVENTS", "no", 0);
   if (log::on_terminal()) setenv(log::kTerminalVariable, "1", 1);
-  Process trainers(
-      with_run({program_folder() / "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--stdin",
-                "none", "--host", fmt::format("localhost:{}", ranks), "-n", std::to_string(ranks), worker}));
+  std::optional<LoopbackPreload> preload(std::in_place);
+  // The ranks do without it: a pool on another host may ask their coordinator to listen there.
+  Process trainers(with_run({program_folder() / "mpirun", "-x", "LD_PRELOAD=" + preload->before, "--allow-run-as-root",
+                             "--oversubscribe", "--bind-to", "none", "--stdin", "none", "--host",
+                             fmt::format("localhost:{}", ranks), "-n", std::to_string(ranks), worker}));
+  preload.reset();
   std::list<Process> pool_workers;
   for (int i = 0; i < pool; ++i)
     pool_workers.emplace_back(with_run({worker, "--backtranslate", "--gpu", std::to_string(ranks + i)}));

@@ -6,8 +6,7 @@ need ss pgrep
 echo "A run on one host listens on loopback only"
 gourmet train run.yaml --ranks 2 --pool 1 run=alone 2>alone.log &
 until_true "training" reaches alone step 5
-# mpirun's own control port has no such setting.
-listening=$(ss -Hltunp | awk '/"gourmet/ { print $5 }')
+listening=$(ss -Hltun | awk '{ print $5 }')
 [[ -n $listening ]] && ! grep -vE '^(127\.0\.0\.1|\[::1\]):' <<<"$listening" || fail "it listens on $listening"
 kill $!
 

@@ -5,6 +5,16 @@
 #include "data/language_codes.h"
 
 namespace gourmet {
+namespace {
+
+/// Such as sizes.tsv or dataset_infos.json.
+bool is_likely_about_the_data(const FoundFile& file) {
+  const Format format = file.name.format;
+  return (format == Format::tsv || format == Format::csv || format == Format::json_lines) && !file.certainly_text &&
+         !pair_named_in(file.name.stem);
+}
+
+}  // namespace
 
 std::vector<FoundFile> FileSearch::find(const fs::path& input, bool monolingual) const {
   if (!fs::exists(input)) throw UserError("{} does not exist; check the path", input);
@@ -79,9 +89,7 @@ void FileSearch::keep_likeliest(std::vector<FoundFile>& files, bool monolingual)
   const auto skip_if = [&](const auto& unwanted) {
     std::erase_if(files, [&](const FoundFile& file) {
       if (!unwanted(file)) return false;
-      if (file.name.format == Format::lines || file.certainly_text || file.name.format > Format::json_lines ||
-          pair_named_in(file.name.stem))
-        skipped_.insert(file.text.name);
+      if (!is_likely_about_the_data(file)) skipped_.insert(file.text.name);
       return true;
     });
   };

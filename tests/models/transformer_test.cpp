@@ -9,6 +9,9 @@ namespace {
 
 using Overrides = std::vector<std::string>;
 
+/// Under a sanitizer, oneDNN has its reference products, which round differently.
+constexpr double kExactGradient = kSanitized ? 1e-3 : 1e-4;
+
 /// One body for every architecture, device and number type.
 class EveryModel : public ::testing::TestWithParam<std::tuple<Overrides, at::DeviceType, at::ScalarType>> {
  protected:
@@ -34,7 +37,8 @@ TEST_P(EveryModel, MatchesPlainPaddedAtenInValueAndGradient) {
   for (const Parameter* parameter : model->parameters().all()) {
     // Softmax ignores a shift of all keys, so this gradient is zero and has no relative error.
     if (parameter->name.ends_with(".key.bias")) continue;
-    EXPECT_LT(relative_error(parameter->gradient, reference.weight(parameter->name).grad()), exact ? 1e-4 : 0.25)
+    EXPECT_LT(relative_error(parameter->gradient, reference.weight(parameter->name).grad()),
+              exact ? kExactGradient : 0.25)
         << parameter->name;
   }
 }

@@ -31,7 +31,6 @@ install: all
 
 package: .deps/package/.ready
 	@GOURMET_VERSION=$$(sed -n 's/^project(Gourmet VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt) \
-	  GOURMET_LIBRARIES=$$(grep -hv '^#' environments/common.txt environments/cpu.txt | xargs) \
 	  .deps/package/bin/rattler-build build --recipe packaging --channel conda-forge --output-dir "$(BUILD)/package"
 
 WHEEL := .deps/torch-$(TORCH_VERSION)

@@ -21,7 +21,34 @@ requirements:
     - cmake 4.*
     - ninja
     - pkg-config
-  host: ${{ env.get("GOURMET_LIBRARIES") | split(" ") }}
+  # As in environments/common.txt and cpu.txt.
+  host:
+    - openmpi 5.0.*
+    - onednn 3.13.* omp*
+    - libsentencepiece 0.2.1.*
+    - libprotobuf 6.33.*
+    - zeromq 4.3.5.*
+    - cppzmq 4.11.*
+    - hdf5 2.* nompi*
+    - highfive 3.3.*
+    - icu 78.*
+    - zlib 1.3.*
+    - libarchive 3.8.*
+    - simdjson 4.*
+    - expat 2.*
+    - xxhash 0.8.*
+    - tbb-devel 2023.*
+    - cli11 2.*
+    - spdlog 1.17.*
+    - yaml-cpp 0.8.*
+    - nlohmann_json 3.12.*
+    - libtorch 2.10.0.* cpu_mkl*
+    - mkl-devel
+    - libparquet
+  # The rest come from the run exports of those.
+  run:
+    - libtorch * cpu_mkl*
+    - onednn 3.13.* omp*
 
 tests:
   - script:

@@ -45,6 +45,11 @@ requirements:
     - libtorch 2.10.0.* cpu_mkl*
     - mkl-devel
     - libparquet
+    # Those bring these, which Gourmet calls too.
+    - libabseil
+    - libarrow
+    - fmt
+    - llvm-openmp
   # The rest come from the run exports of those.
   run:
     - libtorch * cpu_mkl*

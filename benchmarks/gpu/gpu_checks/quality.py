@@ -4,7 +4,7 @@ from gpu_checks.session import Json, Row, Session
 
 ROBT = [{"kind": "translate"}, {"kind": "robt"}]
 # What docs/opus100.md gives for the same job on a CPU, and about the spread between seeds.
-CPU_SUPERVISED, CPU_ZERO_SHOT, SEED_SPREAD = 30.02, 21.07, 0.5
+CPU_SUPERVISED, CPU_ZERO_SHOT, SEED_SPREAD = 30.27, 21.23, 0.5
 
 
 def _evaluate(session: Session, name: str, corpus: str, beam: int) -> Json:

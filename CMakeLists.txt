@@ -34,7 +34,7 @@ if(GOURMET_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 endif()
 
-foreach(folder common data evaluation coordinator models sharding worker launch)
+foreach(folder common data evaluation coordinator models sharding languages worker launch)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -69,11 +69,25 @@ void resolve_optimizer(TrainConfig& train, const ModelConfig& model, const Stage
 }
 
 void resolve_task(TaskConfig& task, const StageConfig& stage) {
-  const bool can_turn = task.kind() == TaskConfig::KIND_ROBT && task.origin() == TaskConfig::ORIGIN_SOURCE;
-  if (can_turn && !task.has_forward() && stage.teacher() == StageConfig::TEACHER_FIXED) task.set_forward(0.5);
-  if (!can_turn && task.forward() > 0) {
-    throw UserError("stage '{}': 'forward' needs a robt task with origin: source; remove it", stage.name());
-  }
+  const bool pivots = task.kind() == TaskConfig::KIND_PIVOT;
+  const bool robt = task.kind() == TaskConfig::KIND_ROBT;
+  const bool can_turn = pivots || (robt && task.origin() == TaskConfig::ORIGIN_SOURCE);
+  const bool adds_noise = task.kind() == TaskConfig::KIND_AUTOENCODE;
+  const auto refuse_if = [&](bool misplaced, std::string_view key, std::string_view home) {
+    if (misplaced) throw UserError("stage '{}': '{}' needs {}; remove it", stage.name(), key, home);
+  };
+  refuse_if(!can_turn && task.forward() > 0, "forward", "a pivot task, or a robt task with origin: source");
+  refuse_if(!pivots && !task.via().empty(), "via", "a pivot task");
+  refuse_if(!pivots && !robt && task.has_model(), "model", "a pivot or robt task");
+  refuse_if(!adds_noise && task.has_shuffle(), "shuffle", "an autoencode task");
+  refuse_if(!adds_noise && task.has_drop(), "drop", "an autoencode task");
+  refuse_if(!adds_noise && task.has_blank(), "blank", "an autoencode task");
+
+  if (can_turn && !task.has_forward() && !task.has_model() && stage.teacher() == StageConfig::TEACHER_FIXED)
+    task.set_forward(0.5);
+  if (adds_noise && !task.has_shuffle()) task.set_shuffle(3);
+  if (adds_noise && !task.has_drop()) task.set_drop(0.1);
+  if (adds_noise && !task.has_blank()) task.set_blank(0.1);
 }
 
 int64_t steps_before(int stage, const Config& config) {
@@ -90,13 +104,15 @@ void resolve_teacher(StageConfig& stage, int index, const Config& config) {
       return task.kind() == TaskConfig::KIND_ROBT && task.origin() == origin;
     });
   };
-  if (!stage.has_teacher() && has_robt(TaskConfig::ORIGIN_SOURCE) && !has_robt(TaskConfig::ORIGIN_TARGET) &&
-      stage.steps() <= steps_before(index, config)) {
-    stage.set_teacher(StageConfig::TEACHER_FIXED);
-  }
-  if (index == 0 && stage.teacher() == StageConfig::TEACHER_FIXED) {
-    throw UserError("stage '{}' is the first, so no earlier one has trained its teacher; remove 'teacher'",
-                    stage.name());
+  // A stage that only goes from source to target forgets how to read the pivot.
+  const bool pivots = std::ranges::any_of(
+      stage.tasks(), [](const TaskConfig& task) { return task.kind() == TaskConfig::KIND_PIVOT && !task.has_model(); });
+  const bool suits_robt = has_robt(TaskConfig::ORIGIN_SOURCE) && !has_robt(TaskConfig::ORIGIN_TARGET) &&
+                          stage.steps() <= steps_before(index, config);
+  if (!stage.has_teacher() && (pivots || suits_robt)) stage.set_teacher(StageConfig::TEACHER_FIXED);
+  if (index == 0 && stage.init().empty() && stage.teacher() == StageConfig::TEACHER_FIXED) {
+    throw UserError("stage '{}' is the first, so no earlier one has trained its teacher; {}", stage.name(),
+                    pivots ? "give it an 'init', or its pivot task a 'model'" : "remove 'teacher'");
   }
 }
 

@@ -112,6 +112,10 @@ void set_field(Message& message, const Field& field, const YAML::Node& node, con
 
 void read_message(Message& message, const YAML::Node& node, const std::string& key, const Origin& origin) {
   if (node.IsNull()) return;
+  // `init: PATH` is short for `init: {model: PATH}`.
+  if (const Field& first = *message.GetDescriptor()->field(0);
+      node.IsScalar() && !key.empty() && first.options().GetExtension(is_path))
+    return set_scalar(message, first, node, key, origin);
   if (!node.IsMap()) {
     throw UserError("{}: {} must hold keys with values, such as {{{}: ...}}", origin.at(node),
                     key.empty() ? "the file" : key, std::string(message.GetDescriptor()->field(0)->name()));
@@ -196,6 +200,15 @@ Config load_config(const fs::path& file, const std::vector<std::string>& overrid
   if (config.stages().empty()) throw UserError("{} has no 'stages'; add one, such as stages: [{{steps: 1000}}]", file);
   for (int i = 0; i < config.stages_size(); ++i) {
     if (!config.stages(i).has_steps()) throw UserError("{}: stages.{} has no 'steps'; say how long it trains", file, i);
+    for (const ParentConfig& parent : config.stages(i).init()) {
+      if (!parent.has_model() && (i == 0 || parent.related().empty() || parent.has_adapter()))
+        throw UserError("{}: an init of stages.{} has no 'model'; say which to start from", file, i);
+    }
+  }
+  if (config.has_init()) {
+    if (!config.stages(0).init().empty()) throw UserError("{} has both 'init' and 'stages.0.init'; keep one", file);
+    config.mutable_stages(0)->add_init()->set_model(config.init());
+    config.clear_init();
   }
   return config;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <string>
 #include <utility>
 
 namespace gourmet {
@@ -24,6 +26,8 @@ class RunFolder {
   /// Left by a process that cannot reach a coordinator on loopback.
   std::filesystem::path knock() const { return root_ / "coordinator.knock"; }
   std::filesystem::path pool_weights() const { return root_ / "pool-weights"; }
+  /// The fixed teacher of the stage after that step, if no checkpoint has its weights.
+  std::filesystem::path teacher(int64_t step) const { return root_ / ("teacher-" + std::to_string(step)); }
   std::filesystem::path key() const { return root_ / "secret.key"; }
 
  private:

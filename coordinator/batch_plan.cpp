@@ -7,12 +7,13 @@ namespace gourmet {
 
 BatchPlan::BatchPlan(Config config, const Corpus& corpus, PlanState state)
     : config_(std::move(config)), corpus_(corpus), state_(std::move(state)) {
-  require_records_fit(corpus);
+  require_records_fit(corpus, all_tasks(config_).size());
+  int number = 0;
   for (const StageConfig& stage : config_.stages()) {
     std::vector<Task>& tasks = stages_.emplace_back();
     for (const TaskConfig& task : stage.tasks()) {
       try {
-        tasks.emplace_back(task, corpus, config_.train().temperature());
+        tasks.emplace_back(task, corpus, config_.train().temperature(), number++);
       } catch (const UserError& error) {
         throw UserError("stage '{}': {}", stage.name(), error.what());
       }
@@ -25,7 +26,7 @@ std::vector<BatchPlan::Cursor> BatchPlan::make_cursors(const std::string& task) 
   const std::vector<std::string>& codes = corpus_.vocabulary().languages();
   const int64_t window = shuffle_window(std::ssize(corpus_.directions(Split::train)));
   std::vector<Cursor> cursors;
-  for (const Direction& direction : corpus_.directions(Split::train)) {
+  for (const Direction& direction : corpus_.training_texts()) {
     const std::string name = fmt::format("{} {}>{}", task, codes[direction.source()], codes[direction.target()]);
     const auto saved = state_.cursors().find(name);
     const int64_t drawn = saved == state_.cursors().end() ? 0 : saved->second;
@@ -63,7 +64,9 @@ std::optional<PlannedStep> BatchPlan::next() {
     }
   }
   last_size_ = examples.size();
-  return PlannedStep{std::move(examples), state_, teacher_step(config_, state_)};
+  const bool has_parent = !config_.stages(position->stage).init().empty();
+  return PlannedStep{std::move(examples), state_, teacher_step(config_, state_),
+                     has_parent ? state_.step() - state_.stage_step() : 0};
 }
 
 }  // namespace gourmet

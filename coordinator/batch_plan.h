@@ -13,6 +13,8 @@ struct PlannedStep {
   PlanState plan_after;
   /// The only weights that may make its synthetic sentences, if its teacher is fixed.
   std::optional<int64_t> teacher_step;
+  /// Weights from before this step are another model's: the stage has taken a parent's since.
+  int64_t earliest_weights = 0;
   /// The tokens of the pool's answers.
   std::string synthetic;
   /// Of the oldest weights behind the pool's answers, in steps.

@@ -118,7 +118,8 @@ int Broker::accept(uint64_t job, const Answers& answers, int64_t weights_step) {
 
 bool Broker::fresh(const PlannedStep& planned, int64_t weights_step) const {
   if (planned.teacher_step) return weights_step == *planned.teacher_step;
-  return weights_step >= planned.step() - 1 - max_staleness_ && weights_step < planned.step();
+  return weights_step >= std::max(planned.step() - 1 - max_staleness_, planned.earliest_weights) &&
+         weights_step < planned.step();
 }
 
 }  // namespace gourmet

@@ -14,11 +14,11 @@ class Work {
     const double width = model.width();
     const double feed_forward = 2.0 * model.feed_forward();
     per_source_ = model.encoder_layers() * (4 * width + feed_forward) + model.decoder_layers() * 2 * width;
-    for (const Direction& direction : corpus.directions(Split::train)) {
+    for (const Direction& direction : corpus.training_texts()) {
       const double classes = model.language_vocabulary()
                                  ? static_cast<double>(vocabulary.language_pieces(direction.target()).size())
                                  : vocabulary.pieces();
-      into_[direction.target()] = per_target_.size();
+      if (direction.source() != direction.target()) into_[direction.target()] = per_target_.size();
       per_target_.push_back(model.decoder_layers() * (6 * width + feed_forward) + classes);
     }
   }
@@ -53,7 +53,7 @@ std::vector<Share> deal(const PlannedStep& step, int ranks, const Corpus& corpus
     float work;
   };
   const Work work(corpus, model);
-  const size_t directions = corpus.directions(Split::train).size();
+  const size_t directions = corpus.training_texts().size();
   const auto group = [&](const PlannedExample& e) {
     return work.direction_like(e) + e.awaits_synthesis() * directions;
   };

@@ -25,21 +25,23 @@ bool are_pieces(std::string_view bytes, const Vocabulary& vocabulary) {
 
 }  // namespace
 
-void require_records_fit(const Corpus& corpus) {
-  constexpr int kMostLanguages = 1 << 14;
+void require_records_fit(const Corpus& corpus, size_t tasks) {
+  constexpr size_t kMostTasks = 1 << 13;
   const auto too_large = [](const Direction& direction) { return direction.size() > UINT32_MAX; };
-  if (corpus.vocabulary().languages().size() > kMostLanguages ||
-      std::ranges::any_of(corpus.directions(Split::train), too_large)) {
-    throw UserError("training takes at most {} languages, and {} sentences a pair; prepare a smaller corpus",
-                    kMostLanguages, UINT32_MAX);
+  if (std::max(corpus.vocabulary().languages().size(), corpus.training_texts().size()) > UINT16_MAX ||
+      std::ranges::any_of(corpus.training_texts(), too_large)) {
+    throw UserError("training takes at most {} directions, and {} sentences a pair; prepare a smaller corpus",
+                    UINT16_MAX, UINT32_MAX);
   }
+  if (tasks > kMostTasks)
+    throw UserError("a run takes at most {} tasks in all its stages; split it in two", kMostTasks);
 }
 
 std::vector<DealtExample> unpack(const Examples& examples, const Corpus& corpus) {
   const auto require = [](bool holds) {
     if (!holds) throw std::runtime_error("the coordinator has sent examples that the corpus does not have");
   };
-  const std::vector<Direction>& directions = corpus.directions(Split::train);
+  const std::vector<Direction>& directions = corpus.training_texts();
   const size_t width = token_bytes(corpus.vocabulary());
   std::string_view tokens = examples.tokens();
   require(are_pieces(tokens, corpus.vocabulary()));

@@ -10,6 +10,8 @@ namespace gourmet {
 /// What a real pair is turned into.
 enum class Synthesis : uint16_t {
   none,
+  /// Its source is replaced by its target with noise.
+  source_from_noise,
   /// Its source is replaced by a translation of its source, or of its target.
   source_from_source,
   source_from_target,
@@ -19,25 +21,28 @@ enum class Synthesis : uint16_t {
 
 /// A sentence pair that a step trains on.
 struct ExampleRecord {
-  /// Into the corpus's training directions.
-  uint32_t direction = 0;
+  /// Into the corpus's training texts.
+  uint16_t direction = 0;
+  /// Into the tasks of all stages.
+  uint16_t task : 13 = 0;
+  Synthesis synthesis : 3 = Synthesis::none;
   uint32_t sentence = 0;
   /// Its place in the step, which keys its dropout.
   uint32_t index = 0;
-  Synthesis synthesis : 2 = Synthesis::none;
   /// Of the synthetic sentence. The length is 0 unless the pool has made it.
-  uint16_t language : 14 = 0;
+  uint16_t language = 0;
   uint16_t synthetic_length = 0;
 
-  bool is_synthetic() const { return synthesis != Synthesis::none; }
+  /// Whether a model makes one of its sides.
+  bool is_synthetic() const { return synthesis >= Synthesis::source_from_source; }
   bool is_turned() const { return synthesis == Synthesis::target_from_source; }
   bool awaits_synthesis() const { return is_synthetic() && synthetic_length == 0; }
   bool operator==(const ExampleRecord&) const = default;
 };
 static_assert(sizeof(ExampleRecord) == 16);
 
-/// Throws a UserError if the corpus has more than a record can name.
-void require_records_fit(const Corpus& corpus);
+/// Throws a UserError if the corpus or the run has more than a record can name.
+void require_records_fit(const Corpus& corpus, size_t tasks);
 
 /// On the coordinator.
 struct PlannedExample : ExampleRecord {

@@ -37,6 +37,13 @@ std::optional<int64_t> teacher_step(const Config& config, const PlanState& state
   return state.step() - state.stage_step();
 }
 
+std::vector<TaskConfig> all_tasks(const Config& config) {
+  std::vector<TaskConfig> tasks;
+  for (const StageConfig& stage : config.stages())
+    tasks.insert(tasks.end(), stage.tasks().begin(), stage.tasks().end());
+  return tasks;
+}
+
 int batch_tokens(const Config& config, int stage) {
   return config.stages(stage).has_batch_tokens() ? config.stages(stage).batch_tokens() : config.train().batch_tokens();
 }

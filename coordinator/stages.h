@@ -24,6 +24,9 @@ int64_t last_step(const Config& config, const PlanState& state);
 /// If the step that has led to `state` has a fixed teacher, the step whose weights that has.
 std::optional<int64_t> teacher_step(const Config& config, const PlanState& state);
 
+/// Those of every stage, one stage after another.
+std::vector<TaskConfig> all_tasks(const Config& config);
+
 int batch_tokens(const Config& config, int stage);
 /// Of any stage.
 int most_batch_tokens(const Config& config);

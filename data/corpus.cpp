@@ -90,6 +90,7 @@ struct Corpus::State {
   std::deque<Bitext> bitexts;
   PerSplit<std::vector<Direction>> directions;
   PerSplit<std::vector<Direction>> monolingual;
+  std::vector<Direction> training_texts;
   int64_t training_tokens = 0;
 
   void map_pair(const stored::CorpusPair& pair) {
@@ -122,6 +123,8 @@ Corpus::Corpus(const fs::path& folder) : state_(std::make_unique<State>()) {
   state_->vocabulary = Vocabulary::parse(read_file(folder / state_->manifest.vocabulary().name()));
   for (const stored::CorpusPair& pair : state_->manifest.pairs()) state_->map_pair(pair);
   for (auto& directions : state_->directions.values) std::ranges::sort(directions, {}, target_then_source);
+  state_->training_texts = directions(Split::train);
+  std::ranges::copy(monolingual(Split::train), std::back_inserter(state_->training_texts));
 }
 
 Corpus::~Corpus() = default;
@@ -133,6 +136,8 @@ const std::string& Corpus::fingerprint() const { return state_->manifest.fingerp
 const std::vector<Direction>& Corpus::directions(Split split) const { return state_->directions[split]; }
 
 const std::vector<Direction>& Corpus::monolingual(Split split) const { return state_->monolingual[split]; }
+
+const std::vector<Direction>& Corpus::training_texts() const { return state_->training_texts; }
 
 bool Corpus::supervised(Language source, Language target) const {
   return std::ranges::binary_search(directions(Split::train), std::pair(target, source), {}, target_then_source);

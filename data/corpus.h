@@ -48,6 +48,8 @@ class Corpus {
   const std::vector<Direction>& directions(Split split) const;
   /// Text with no translation, by language: each has the same sentence as its source and its target.
   const std::vector<Direction>& monolingual(Split split) const;
+  /// All that a task can draw from: the training directions, then the monolingual training text.
+  const std::vector<Direction>& training_texts() const;
   /// Whether there are training pairs for this direction; if not, it is zero-shot.
   bool supervised(Language source, Language target) const;
   /// Tokens on both sides of all training pairs.

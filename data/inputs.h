@@ -5,6 +5,7 @@
 #include "data/formats/text_stream.h"
 #include "data/input_options.h"
 #include "data/split.h"
+#include "data/transliteration.h"
 
 namespace gourmet {
 
@@ -17,6 +18,8 @@ struct PairInput {
   std::array<std::string, 2> languages;
   /// Sorted by path, and read one after another.
   PerSplit<std::vector<FilePair>> files;
+  /// What each side goes through as it is read.
+  std::array<Transliteration, 2> transliterations;
 
   int sides() const { return languages[1].empty() ? 1 : 2; }
   /// With a dot, because codes may have hyphens.

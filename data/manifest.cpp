@@ -20,6 +20,14 @@ std::string fingerprint(const stored::CorpusManifest& manifest) {
   return checksum(parts);
 }
 
+/// The oldest format that can say it all.
+int lowest_format_version(const Vocabulary& vocabulary, const std::vector<stored::CorpusPair>& pairs) {
+  const auto is_rewritten = [&](const std::string& code) { return vocabulary.transliteration(code).changes_text(); };
+  const auto is_monolingual = [](const stored::CorpusPair& pair) { return pair.languages_size() == 1; };
+  if (std::ranges::any_of(vocabulary.languages(), is_rewritten)) return 3;
+  return vocabulary.is_imported() || std::ranges::any_of(pairs, is_monolingual) ? 2 : 1;
+}
+
 }  // namespace
 
 stored::CorpusManifest read_manifest(const fs::path& folder) {
@@ -57,9 +65,8 @@ void write_manifest(const fs::path& folder, const Vocabulary& vocabulary, int ma
     return seal_file(folder / name);
   };
   std::ranges::sort(pairs, {}, languages_of);
-  const auto is_monolingual = [](const stored::CorpusPair& pair) { return pair.languages_size() == 1; };
   stored::CorpusManifest manifest;
-  manifest.set_format_version(vocabulary.is_imported() || std::ranges::any_of(pairs, is_monolingual) ? 2 : 1);
+  manifest.set_format_version(lowest_format_version(vocabulary, pairs));
   manifest.set_max_length(max_length);
   manifest.set_block_size(store::kBlockSize);
   *manifest.mutable_vocabulary() = write(kVocabularyFile, vocabulary.serialize());

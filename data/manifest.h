@@ -8,7 +8,7 @@
 namespace gourmet {
 
 /// Version 2 adds monolingual text and imported vocabularies. A corpus with neither is written as version 1.
-inline constexpr int kCorpusFormatVersion = 2;
+inline constexpr int kCorpusFormatVersion = 3;
 inline constexpr std::string_view kManifestFile = "corpus.json";
 inline constexpr std::string_view kVocabularyFile = "vocabulary.pb";
 inline constexpr std::string_view kSentencePieceFile = "vocabulary.model";

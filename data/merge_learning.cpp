@@ -33,8 +33,12 @@ struct Candidate {
 
 class MergeLearner {
  public:
-  MergeLearner(std::vector<std::string> characters, std::vector<Segment> segments)
-      : pieces_(std::move(characters)), lengths_(pieces_.size(), 1), segments_(std::move(segments)) {
+  MergeLearner(std::vector<std::string> given, std::vector<Segment> segments)
+      : pieces_(std::move(given)), segments_(std::move(segments)) {
+    for (const std::string& piece : pieces_) {
+      indices_.emplace(piece, lengths_.size());
+      lengths_.push_back(static_cast<int>(std::ranges::count_if(piece, [](char c) { return (c & 0xC0) != 0x80; })));
+    }
     for (uint32_t segment = 0; segment < segments_.size(); ++segment) {
       const auto& pieces = segments_[segment].pieces;
       for (size_t i = 1; i < pieces.size(); ++i) add(pieces[i - 1], pieces[i], segment);
@@ -42,14 +46,14 @@ class MergeLearner {
     queue_risen();
   }
 
-  std::vector<std::string> learn(size_t size) && {
+  std::vector<std::string> learn(size_t size, const std::function<bool(const std::string&)>& barred) && {
     while (pieces_.size() < size && !queue_.empty()) {
       const auto [queued_count, pair] = queue_.top();
       queue_.pop();
       // A count that falls leaves its old value in the queue, to be corrected when it comes to the top.
       const int64_t count = occurrences_[pair].count;
       if (count == queued_count) {
-        merge(pair);
+        if (!barred || !barred(pieces_[pair >> 32] + pieces_[static_cast<uint32_t>(pair)])) merge(pair);
       } else if (count > 0) {
         queue_.push({count, pair});
       }
@@ -87,7 +91,7 @@ class MergeLearner {
 
   /// Different pairs can spell the same piece.
   int32_t joined_piece(int32_t left, int32_t right) {
-    const auto [entry, is_new] = learnt_.try_emplace(pieces_[left] + pieces_[right], pieces_.size());
+    const auto [entry, is_new] = indices_.try_emplace(pieces_[left] + pieces_[right], pieces_.size());
     if (is_new) {
       pieces_.push_back(entry->first);
       lengths_.push_back(lengths_[left] + lengths_[right]);
@@ -132,7 +136,7 @@ class MergeLearner {
   /// [pieces], in characters.
   std::vector<int> lengths_;
   std::vector<Segment> segments_;
-  std::unordered_map<std::string, int32_t> learnt_;
+  std::unordered_map<std::string, int32_t> indices_;
   std::unordered_map<Pair, Occurrences> occurrences_;
   std::vector<Pair> risen_;
   std::priority_queue<Candidate> queue_;
@@ -140,8 +144,9 @@ class MergeLearner {
 
 }  // namespace
 
-std::vector<std::string> learn_merges(std::vector<std::string> characters, std::vector<Segment> segments, size_t size) {
-  return MergeLearner(std::move(characters), std::move(segments)).learn(size);
+std::vector<std::string> learn_merges(std::vector<std::string> pieces, std::vector<Segment> segments, size_t size,
+                                      const std::function<bool(const std::string&)>& barred) {
+  return MergeLearner(std::move(pieces), std::move(segments)).learn(size, barred);
 }
 
 }  // namespace gourmet

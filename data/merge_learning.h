@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,13 @@ struct Segment {
 };
 
 /// Byte-pair encoding (Sennrich et al. 2016): joins the commonest two neighbours into a new piece, until there are
-/// `size` pieces or nothing is left to join. Returns the characters and then the new pieces, in the order learnt.
+/// `size` pieces or nothing is left to join. Returns the given pieces and then the new ones, in the order learnt.
+/// None of those is `barred`.
 ///
 /// SentencePiece's own trainer settles ties by the order of a hash table, so the same text gives different vocabularies
 /// from run to run, and it rescans all pairs as it goes. Here ties go to the older pieces, and a merge visits only the
 /// segments that have it.
-std::vector<std::string> learn_merges(std::vector<std::string> characters, std::vector<Segment> segments, size_t size);
+std::vector<std::string> learn_merges(std::vector<std::string> pieces, std::vector<Segment> segments, size_t size,
+                                      const std::function<bool(const std::string&)>& barred = {});
 
 }  // namespace gourmet

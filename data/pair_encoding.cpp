@@ -52,18 +52,15 @@ class TextBatch {
   std::vector<size_t> token_ends_{0};
 };
 
-/// One split of a pair, from batches to its file.
-class SplitEncoding {
+/// The verdicts on one reading of one split of a pair.
+class Sieve {
  public:
-  SplitEncoding(const PairInput& input, Split split, const Screening& screening, store::SplitWriter& writer,
-                SplitReport& report)
-      : sides_(input.sides()),
-        max_length_(split == Split::train ? screening.max_length : kLongestSentence),
-        writer_(writer),
-        report_(report) {
+  Sieve(const PairInput& input, Split split, const Screening& screening)
+      : sides_(input.sides()), max_length_(split == Split::train ? screening.max_length : kLongestSentence) {
     if (split == Split::train) filter_.emplace(input, screening);
   }
 
+  /// For any thread.
   void judge(TextBatch& batch) const {
     for (size_t i = 0; i < batch.pairs(); ++i) {
       const auto tokens = batch.tokens(i);
@@ -79,29 +76,16 @@ class SplitEncoding {
     }
   }
 
-  void write(const TextBatch& batch, std::array<PieceCounts, 2>& training_counts) {
-    for (size_t i = 0; i < batch.pairs(); ++i) {
-      const TrainingFilter::Verdict& verdict = batch.verdicts[i];
-      if (verdict.cause || (filter_ && filter_->is_duplicate(verdict))) {
-        report_.dropped.add(verdict.cause.value_or(Cause::duplicate), batch.sentences(i));
-        continue;
-      }
-      const auto tokens = batch.tokens(i);
-      writer_.add(std::span(tokens).first(sides_));
-      ++report_.kept;
-      for (const int side : {0, 1}) {
-        report_.tokens[side] += std::ssize(tokens[side]);
-        if (!filter_) continue;
-        for (const Token token : tokens[side]) ++training_counts[side][token];
-      }
+  /// For one thread, in the order of the text.
+  void mark_duplicates(TextBatch& batch) {
+    for (TrainingFilter::Verdict& verdict : batch.verdicts) {
+      if (!verdict.cause && filter_ && filter_->is_duplicate(verdict)) verdict.cause = Cause::duplicate;
     }
   }
 
  private:
   int sides_;
   size_t max_length_;
-  store::SplitWriter& writer_;
-  SplitReport& report_;
   std::optional<TrainingFilter> filter_;
 };
 
@@ -115,28 +99,61 @@ CachingEncoder& PairEncoder::thread_encoder(const Vocabulary& vocabulary) {
   return encoder ? *encoder : encoder.emplace(vocabulary);
 }
 
+template <class Visitor>
+void PairEncoder::sift(const PairInput& input, Split split, PairReader& reader, const Visitor& visit) {
+  const std::array vocabularies{vocabulary_.for_text_in(input.languages[0]),
+                                vocabulary_.for_text_in(input.languages[1])};
+  Sieve sieve(input, split, screening_);
+  run_in_order([&]() -> std::optional<BatchSteps> {
+    const auto batch = std::make_shared<TextBatch>(reader);
+    if (batch->pairs() == 0) return std::nullopt;
+    const auto transform = [&, batch] {
+      batch->clean_and_encode({&thread_encoder(vocabularies[0]), &thread_encoder(vocabularies[1])});
+      sieve.judge(*batch);
+    };
+    const auto finish = [&, batch] {
+      sieve.mark_duplicates(*batch);
+      for (size_t i = 0; i < batch->pairs(); ++i)
+        visit(batch->verdicts[i].cause, batch->sentences(i), batch->tokens(i));
+    };
+    return BatchSteps{transform, finish};
+  });
+}
+
+std::vector<bool> PairEncoder::find_misaligned(const PairInput& input) {
+  if (screening_.misaligned.share == 0 || input.sides() == 1) return {};
+  AlignmentFilter filter(screening_.misaligned, screening_.survey.of(input).training_pairs());
+  PairReader reader(input, Split::train);
+  sift(input, Split::train, reader, [&](std::optional<Cause> cause, const LinePair&, const auto& tokens) {
+    if (!cause) filter.add(tokens);
+  });
+  return filter.finish();
+}
+
 EncodedPair PairEncoder::encode(const PairInput& input, const fs::path& file, const ReadObserver& observer,
                                 std::array<PieceCounts, 2>& training_counts) {
   EncodedPair encoded{.report = {.languages = input.languages}};
-  const std::array vocabularies{vocabulary_.for_text_in(input.languages[0]),
-                                vocabulary_.for_text_in(input.languages[1])};
   training_counts.fill(PieceCounts(vocabulary_.pieces()));
   store::create(file);
   for (const Split split : kSplits) {
+    const std::vector<bool> misaligned = split == Split::train ? find_misaligned(input) : std::vector<bool>();
+    size_t passed = 0;
     PairReader reader(input, split, observer);
     store::SplitWriter writer(file, split, vocabulary_.pieces());
-    SplitEncoding encoding(input, split, screening_, writer, encoded.report.splits[split]);
-    run_in_order([&]() -> std::optional<BatchSteps> {
-      const auto batch = std::make_shared<TextBatch>(reader);
-      if (batch->pairs() == 0) return std::nullopt;
-      const auto transform = [&, batch] {
-        batch->clean_and_encode({&thread_encoder(vocabularies[0]), &thread_encoder(vocabularies[1])});
-        encoding.judge(*batch);
-      };
-      return BatchSteps{transform, [&, batch] { encoding.write(*batch, training_counts); }};
+    SplitReport& report = encoded.report.splits[split];
+    sift(input, split, reader, [&](std::optional<Cause> cause, const LinePair& sentences, const auto& tokens) {
+      if (!cause && passed < misaligned.size() && misaligned[passed++]) cause = Cause::misaligned;
+      if (cause) return report.dropped.add(*cause, sentences);
+      writer.add(std::span(tokens).first(input.sides()));
+      ++report.kept;
+      for (const int side : {0, 1}) {
+        report.tokens[side] += std::ssize(tokens[side]);
+        if (split != Split::train) continue;
+        for (const Token token : tokens[side]) ++training_counts[side][token];
+      }
     });
     encoded.checksums[split] = writer.finish();
-    encoded.report.splits[split].dropped += reader.dropped();
+    report.dropped += reader.dropped();
     encoded.warnings.insert(encoded.warnings.end(), reader.warnings().begin(), reader.warnings().end());
   }
   return encoded;

@@ -28,6 +28,11 @@ class PairEncoder {
                      std::array<PieceCounts, 2>& training_counts);
 
  private:
+  /// Calls `visit(cause, sentences, tokens)` for each pair in turn, with no cause for one that passes.
+  template <class Visitor>
+  void sift(const PairInput& input, Split split, PairReader& reader, const Visitor& visit);
+  /// For each training pair that passes. Empty if none is to be dropped.
+  std::vector<bool> find_misaligned(const PairInput& input);
   CachingEncoder& thread_encoder(const Vocabulary& vocabulary);
 
   Vocabulary vocabulary_;

@@ -17,6 +17,7 @@ const std::vector<Split> kEverySplit(kSplits.begin(), kSplits.end());
 
 std::string text_checksum(const PairInput& pair, const ReadObserver& observer) {
   std::string parts = pair.name();
+  for (const Transliteration& how : pair.transliterations) parts += ' ' + how.icu_name();
   for (const Split split : kSplits) {
     parts += split_name(split);
     for (const FilePair& files : pair.files[split]) {

@@ -11,7 +11,15 @@ namespace gourmet {
 
 class PairReader::Side : public LineReader {
  public:
-  using LineReader::LineReader;
+  Side(const TextFile& file, const ReadObserver& observer, const Transliteration& how) : LineReader(file, observer) {
+    if (how.changes_text()) transliterator_ = Transliterator::forward(how);
+  }
+
+  std::optional<std::string_view> next_rewritten() {
+    const std::optional<std::string_view> line = next();
+    if (!transliterator_ || !line || line->size() > kMaxLineBytes || !is_utf8(*line)) return line;
+    return rewritten_ = (*transliterator_)(*line);
+  }
 
   bool check_utf8(std::string_view line) {
     if (is_utf8(line)) return true;
@@ -30,16 +38,19 @@ class PairReader::Side : public LineReader {
 
  private:
   InvalidLines invalid_ = InvalidLines::not_utf8();
+  std::optional<Transliterator> transliterator_;
+  std::string rewritten_;
 };
 
 PairReader::PairReader(const PairInput& input, Split split, ReadObserver observer)
-    : files_(input.files[split]), side_count_(input.sides()), observer_(std::move(observer)) {}
+    : input_(input), files_(input.files[split]), side_count_(input.sides()), observer_(std::move(observer)) {}
 
 PairReader::~PairReader() = default;
 
 std::optional<LinePair> PairReader::next() {
   while (sides_[0] || open_next_files()) {
-    const std::array lines{sides_[0]->next(), sides_[1] ? sides_[1]->next() : std::optional<std::string_view>("")};
+    const std::array lines{sides_[0]->next_rewritten(),
+                           sides_[1] ? sides_[1]->next_rewritten() : std::optional<std::string_view>("")};
     if (!lines[0] || !lines[1]) {
       finish_files(lines);
     } else if (const LinePair pair{*lines[0], *lines[1]}; is_usable(pair)) {
@@ -52,7 +63,7 @@ std::optional<LinePair> PairReader::next() {
 bool PairReader::open_next_files() {
   if (files_opened_ == files_.size()) return false;
   for (int side = 0; side < side_count_; ++side)
-    sides_[side] = std::make_unique<Side>(files_[files_opened_][side], observer_);
+    sides_[side] = std::make_unique<Side>(files_[files_opened_][side], observer_, input_.transliterations[side]);
   ++files_opened_;
   blank_run_ = 0;
   return true;

@@ -39,6 +39,7 @@ class PairReader {
   /// Counts the pair if it is not.
   bool is_usable(const LinePair& lines);
 
+  const PairInput& input_;
   const std::vector<FilePair>& files_;
   int side_count_;
   ReadObserver observer_;

@@ -11,13 +11,14 @@
 #include "data/pair_encoding.h"
 #include "data/pair_jobs.h"
 #include "data/parallel.h"
+#include "data/script_choice.h"
+#include "data/vocabulary_choice.h"
 #include "data/vocabulary_training.h"
 
 namespace gourmet {
 namespace {
 
 constexpr int kMostHeldOut = 100'000;
-constexpr int64_t kSampledSentences = 2'000'000;
 
 void check_options(const PrepareOptions& options) {
   if (options.out.empty()) throw UserError("--out is empty; name a folder for the corpus");
@@ -27,6 +28,12 @@ void check_options(const PrepareOptions& options) {
   if (options.vocab_size != 0 && (options.vocab_size < kFewestPieces || options.vocab_size > kMostPieces)) {
     throw UserError("--vocab-size is {}; choose from {} to {}", options.vocab_size, kFewestPieces, kMostPieces);
   }
+  if (options.new_pieces < 0 || options.new_pieces > kMostPieces)
+    throw UserError("--new-pieces is {}; choose from 0 to {}", options.new_pieces, kMostPieces);
+  if (options.new_pieces > 0 && !options.add && options.vocab.empty())
+    throw UserError("--new-pieces grows a vocabulary that exists; give --add or --vocab, or use --vocab-size");
+  if (!(options.misaligned.share >= 0 && options.misaligned.share < 1))
+    throw UserError("--drop-misaligned is {}; give a share below 1, such as 0.1", options.misaligned.share);
   if (options.max_length < 1 || options.max_length > kLongestSentence) {
     throw UserError("--max-length is {}; choose from 1 to {}", options.max_length, kLongestSentence);
   }
@@ -41,30 +48,6 @@ void check_options(const PrepareOptions& options) {
     throw UserError("there is no input; name files or folders");
   options.inputs.check();
   if (options.threads < 0) throw UserError("--threads is {}; give a count, or 0 for all cores", options.threads);
-}
-
-Vocabulary read_vocabulary(const fs::path& path) {
-  if (fs::exists(path / kVocabularyFile) && !fs::exists(path / kManifestFile)) {
-    return Vocabulary::parse(read_file(path / kVocabularyFile));
-  }
-  if (fs::is_directory(path)) return Corpus(path).vocabulary();
-  std::string model = read_file(path);
-  try {
-    return Vocabulary::from_sentencepiece(std::move(model));
-  } catch (const UserError& error) {
-    throw UserError("--vocab {}: {}", path, error.what());
-  }
-}
-
-Vocabulary learn_vocabulary(const WordSample& sample, int size) {
-  if (sample.words.empty()) {
-    throw UserError("the training files hold no usable sentence pair; each line needs one sentence, on both sides");
-  }
-  if (size == 0) size = default_vocabulary_size(sample.training_pairs);
-  log::info("learning {} pieces from {} different words", size, sample.words.size());
-  Vocabulary vocabulary = train_vocabulary(sample.words, size);
-  if (vocabulary.pieces() < size) log::info("the text is small, and gives only {} pieces", vocabulary.pieces());
-  return vocabulary;
 }
 
 /// Throws unless each language of the inputs is `trained`.
@@ -96,10 +79,11 @@ class Preparation {
     const std::vector<std::string> checksums = text_checksums(inputs_, ranks_);
     Survey survey(inputs_, options_.hold_out, workspace_.text() / "held-out", ranks_);
     ranks_.together([&] { add_kept_pairs_held_out(survey); });
-    if (!vocabulary_) vocabulary_ = Vocabulary::from_sentencepiece(learn_pieces(checksums, survey));
+    vocabulary_ = choose_vocabulary(vocabulary_, inputs_, checksums, survey, options_, workspace_, ranks_);
     const LanguageScreen languages(inputs_, survey, *vocabulary_);
-    const auto pairs = encode_pairs(inputs_, checksums, *vocabulary_, {survey, languages, max_length_, options_.keep},
-                                    workspace_, ranks_);
+    const auto pairs =
+        encode_pairs(inputs_, checksums, *vocabulary_,
+                     {survey, languages, max_length_, options_.keep, options_.misaligned}, workspace_, ranks_);
     PrepareReport report;
     ranks_.together([&] {
       if (ranks_.leads()) report = publish(pairs);
@@ -114,7 +98,8 @@ class Preparation {
     }
     if (!ranks_.leads()) inputs_ = find_inputs(options_.inputs, workspace_.text(), /*may_write=*/false).pairs;
     if (options_.add) take_over_corpus();
-    if (!options_.vocab.empty()) vocabulary_ = read_vocabulary(options_.vocab);
+    vocabulary_ = given_vocabulary(options_);
+    transliterations_ = assign_transliterations(inputs_, options_, vocabulary_);
     std::set<std::string> trained = known_languages();
     for (const PairInput& input : inputs_) {
       if (!input.files[Split::train].empty()) trained.insert(input.languages.begin(), input.languages.end());
@@ -124,7 +109,6 @@ class Preparation {
 
   void take_over_corpus() {
     const stored::CorpusManifest manifest = read_manifest(options_.out);
-    vocabulary_ = read_vocabulary(options_.out);
     max_length_ = manifest.max_length();
     for (const stored::CorpusPair& pair : manifest.pairs()) {
       const std::array languages = languages_of(pair);
@@ -158,28 +142,6 @@ class Preparation {
     return {vocabulary_->languages().begin(), vocabulary_->languages().end()};
   }
 
-  /// A SentencePiece model, which an earlier attempt may have left.
-  std::string learn_pieces(const std::vector<std::string>& checksums, const Survey& survey) const {
-    std::string recipe = fmt::format("{} {} {} ", options_.vocab_size, options_.temperature, options_.hold_out);
-    for (const std::string& sum : checksums) recipe += sum;
-    const fs::path file = workspace_.done() / fmt::format("vocabulary-{}", checksum(recipe));
-    std::string model;
-    ranks_.together([&] {
-      if (!ranks_.leads() || !fs::exists(file)) return;
-      log::info("an earlier attempt has learnt the vocabulary");
-      model = read_file(file);
-    });
-    if (model = ranks_.broadcast(model); !model.empty()) return model;
-
-    const WordSample sample = sample_words(inputs_, survey, options_.temperature, kSampledSentences, ranks_);
-    ranks_.together([&] {
-      if (!ranks_.leads()) return;
-      model = learn_vocabulary(sample, options_.vocab_size).sentencepiece_model();
-      write_file_atomically(file, model);
-    });
-    return ranks_.broadcast(model);
-  }
-
   PrepareReport publish(const std::vector<preparing::FinishedPair>& pairs) {
     PrepareReport report{.pieces = vocabulary_->pieces()};
     std::vector<stored::CorpusPair> entries = kept_;
@@ -202,7 +164,7 @@ class Preparation {
                           "every training pair was empty or too long, or is in a dev or test set: check the files, or "
                           "see --max-length and --keep");
 
-    const Vocabulary vocabulary = vocabulary_->with_languages(counts);
+    const Vocabulary vocabulary = vocabulary_->with_languages(counts, transliterations_);
     report.languages = static_cast<int>(vocabulary.languages().size());
     for (const stored::CorpusPair& pair : kept_) draft_->keep(pair.file().name());
     write_manifest(workspace_.corpus(), vocabulary, max_length_, std::move(entries));
@@ -219,6 +181,7 @@ class Preparation {
   std::optional<CorpusDraft> draft_;
   std::vector<PairInput> inputs_;
   std::optional<Vocabulary> vocabulary_;
+  std::map<std::string, Transliteration> transliterations_;
   /// The pairs of the corpus that is added to.
   std::vector<stored::CorpusPair> kept_;
 };

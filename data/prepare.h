@@ -4,6 +4,7 @@
 
 #include "common/files.h"
 #include "common/ranks.h"
+#include "data/alignment_filter.h"
 #include "data/input_options.h"
 #include "data/report.h"
 
@@ -17,6 +18,11 @@ struct PrepareOptions {
   /// A SentencePiece model to use instead of learning one, or a corpus or an exported model, whose languages are taken
   /// over as well.
   fs::path vocab;
+  /// Pieces to learn on top of a vocabulary that exists, from the languages that are new to it.
+  int new_pieces = 0;
+  /// By language, what `script_change` takes.
+  std::map<std::string, std::string> scripts;
+  std::vector<std::string> strip_diacritics;
   /// Training pairs with more pieces than this on a side are dropped.
   int max_length = 256;
   /// Evens out the languages in the vocabulary's sample: 1 leaves their shares as they are.
@@ -29,6 +35,7 @@ struct PrepareOptions {
   bool add = false;
   /// The causes that are to drop no training pair.
   std::set<Cause> keep;
+  AlignmentFilter::Options misaligned;
   /// So many training pairs become a dev set, and as many a test set, where a language pair has none.
   int hold_out = 0;
 };

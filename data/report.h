@@ -9,12 +9,13 @@
 
 namespace gourmet {
 
-/// Why a sentence pair is left out. From `overlap` on, that happens to training pairs only, and can be turned off.
-enum class Cause { empty, too_long, invalid, overlap, copy, ratio, language, duplicate };
+/// Why a sentence pair is left out. From `overlap` on, that happens to training pairs only, and can be turned off;
+/// `misaligned` must be asked for.
+enum class Cause { empty, too_long, invalid, overlap, copy, ratio, language, duplicate, misaligned };
 
 /// As the report and `--keep` have them.
-inline constexpr std::array<std::string_view, 8> kCauseNames{"empty", "too long", "invalid",  "overlap",
-                                                             "copy",  "ratio",    "language", "duplicate"};
+inline constexpr std::array<std::string_view, 9> kCauseNames{"empty", "too long", "invalid",   "overlap",   "copy",
+                                                             "ratio", "language", "duplicate", "misaligned"};
 
 struct Dropped {
   static constexpr size_t kExamples = 3;

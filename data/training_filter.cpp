@@ -8,8 +8,8 @@ namespace gourmet {
 std::string Screening::digest() const {
   uint64_t held_out = 0;
   for (const uint64_t key : survey.held_out) held_out ^= key;
-  std::string parts =
-      fmt::format("{} {} {}", held_out, kept.contains(Cause::language) ? "" : languages.digest(), max_length);
+  std::string parts = fmt::format("{} {} {} {} {}", held_out, kept.contains(Cause::language) ? "" : languages.digest(),
+                                  max_length, misaligned.share, static_cast<int>(misaligned.score));
   for (const Cause cause : kept) parts += kCauseNames.at(static_cast<size_t>(cause));
   return checksum(parts);
 }

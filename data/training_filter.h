@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "data/alignment_filter.h"
 #include "data/language_screen.h"
 #include "data/text_rules.h"
 
@@ -14,6 +15,7 @@ struct Screening {
   int max_length;
   /// The causes that drop nothing.
   std::set<Cause> kept;
+  AlignmentFilter::Options misaligned;
 
   /// Changes whenever a verdict could.
   std::string digest() const;

@@ -119,11 +119,21 @@ std::string Vocabulary::pieces_digest() const {
 
 bool Vocabulary::is_imported() const { return state_->table->imported().has_value(); }
 
-Vocabulary Vocabulary::with_languages(const std::map<std::string, PieceCounts>& counts) const {
+Vocabulary Vocabulary::with_sentencepiece(std::string model) const {
+  return State::make(std::make_shared<PieceTable>(std::move(model)), state_->stored);
+}
+
+Vocabulary Vocabulary::with_languages(const std::map<std::string, PieceCounts>& counts,
+                                      const std::map<std::string, Transliteration>& transliterations) const {
   std::vector<State::Stored> all = state_->stored;
   for (const auto& [code, language_counts] : counts) {
     if (find_language(code)) continue;
     all.emplace_back().set_code(code);
+    if (const auto found = transliterations.find(code); found != transliterations.end()) {
+      all.back().set_scripts(found->second.scripts);
+      all.back().set_strips_diacritics(found->second.strips_diacritics);
+      all.back().set_reversible(found->second.reversible);
+    }
     if (is_imported()) continue;
     const Tokens own = choose_own_pieces(*state_->table, language_counts);
     all.back().mutable_pieces()->Assign(own.begin(), own.end());
@@ -155,6 +165,13 @@ Language Vocabulary::language(std::string_view code) const {
 
 bool Vocabulary::can_read(std::string_view code) const {
   return find_language(code) || (is_imported() && !needs_source_language());
+}
+
+Transliteration Vocabulary::transliteration(std::string_view code) const {
+  const std::optional<Language> found = find_language(code);
+  if (!found) return {};
+  const State::Stored& language = state_->stored[*found];
+  return {language.scripts(), language.strips_diacritics(), language.reversible()};
 }
 
 Vocabulary Vocabulary::for_text_in(std::string_view code) const {

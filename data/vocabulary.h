@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/transliteration.h"
+
 namespace gourmet {
 
 using Token = int32_t;
@@ -37,7 +39,10 @@ class Vocabulary {
   /// Whether it came with another toolkit's model. Then it may change or lose text, and has no pieces by language.
   bool is_imported() const;
   /// Adds languages, each from how often its training text has each piece. A language that is there keeps its pieces.
-  Vocabulary with_languages(const std::map<std::string, PieceCounts>& counts) const;
+  Vocabulary with_languages(const std::map<std::string, PieceCounts>& counts,
+                            const std::map<std::string, Transliteration>& transliterations = {}) const;
+  /// The same languages, with a SentencePiece model that begins with the same pieces.
+  Vocabulary with_sentencepiece(std::string model) const;
 
   /// Pieces are the tokens [0, pieces()): all that a model can write.
   int pieces() const;
@@ -68,6 +73,8 @@ class Vocabulary {
   std::optional<Language> find_language(std::string_view code) const;
   /// An imported model may list only its targets, and takes anything as a source.
   bool can_read(std::string_view code) const;
+  /// What text in this language goes through before `encode`. None for a language that it does not have.
+  Transliteration transliteration(std::string_view code) const;
 
   /// A copy that cuts text as the model wants it for this language, which matters to some imported ones. Otherwise text
   /// is cut as a source.

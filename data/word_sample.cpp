@@ -76,10 +76,14 @@ WordCounts count_words(const PairInput& pair, const Survey& survey, const std::a
 }  // namespace
 
 WordSample sample_words(const std::vector<PairInput>& pairs, const Survey& survey, double temperature,
-                        int64_t max_sentences, const Ranks& ranks) {
+                        int64_t max_sentences, const Ranks& ranks,
+                        const std::function<bool(const std::string&)>& wanted) {
   SentenceCounts sentences;
   for (const PairInput& pair : pairs) {
-    for (int side = 0; side < pair.sides(); ++side) sentences[pair.languages[side]] += survey.of(pair).training_pairs();
+    for (int side = 0; side < pair.sides(); ++side) {
+      const std::string& language = pair.languages[side];
+      sentences[language] += !wanted || wanted(language) ? survey.of(pair).training_pairs() : 0;
+    }
   }
   int64_t total = 0;
   for (const auto& [language, count] : sentences) total += count;

@@ -22,8 +22,10 @@ struct WordSample {
 
 /// Counts words as if a language with n training sentences made up a share of the text proportional to
 /// n^(1/temperature). About `max_sentences` are read at most; a language with less than its share is weighted up.
-/// Dev and test sentences are left out. All ranks call it together, and rank 0 gets the result.
+/// Dev and test sentences are left out, and so are languages that are not `wanted`. All ranks call it together, and
+/// rank 0 gets the result.
 WordSample sample_words(const std::vector<PairInput>& pairs, const Survey& survey, double temperature,
-                        int64_t max_sentences, const Ranks& ranks = {});
+                        int64_t max_sentences, const Ranks& ranks = {},
+                        const std::function<bool(const std::string&)>& wanted = {});
 
 }  // namespace gourmet

@@ -27,16 +27,17 @@ void SearchArguments::add_to(CLI::App& app) {
 }
 
 CLI::Option* LanguageArguments::add_to(CLI::App& app) {
-  app.add_option("--from", from, "Source language; only M2M-100 and NLLB models need it")->type_name("LANG");
+  app.add_option("--from", from, "Source language; few models need it, and those ask for it")->type_name("LANG");
   return app.add_option("--to", to, "Target language")->type_name("LANG");
 }
 
-Language LanguageArguments::source(const Vocabulary& vocabulary) const {
-  if (from.empty() && vocabulary.needs_source_language())
+Language LanguageArguments::source(const Transformer& model) const {
+  const Vocabulary& vocabulary = model.vocabulary();
+  const auto is_rewritten = [&](const std::string& code) { return vocabulary.transliteration(code).changes_text(); };
+  if (from.empty() && (model.needs_source_language() || std::ranges::any_of(vocabulary.languages(), is_rewritten)))
     throw UserError("this model must be told the source language; give --from");
-  // One that the model never learnt deserves a refusal, whether it needs to know or not.
-  return from.empty() || (vocabulary.can_read(from) && !vocabulary.needs_source_language()) ? 0
-                                                                                            : vocabulary.language(from);
+  const bool takes_any = vocabulary.can_read(from) && !vocabulary.find_language(from) && !model.needs_source_language();
+  return from.empty() || takes_any ? 0 : vocabulary.language(from);
 }
 
 }  // namespace gourmet

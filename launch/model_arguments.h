@@ -31,8 +31,8 @@ struct LanguageArguments {
 
   /// Returns --to.
   CLI::Option* add_to(CLI::App& app);
-  /// Any language, if the model does not need to know.
-  Language source(const Vocabulary& vocabulary) const;
+  /// Any language, if the model does not need to know. Throws a UserError if it does, or has never learnt this one.
+  Language source(const Transformer& model) const;
   Language target(const Vocabulary& vocabulary) const { return vocabulary.language(to); }
 };
 

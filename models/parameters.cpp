@@ -8,10 +8,16 @@
 
 namespace gourmet {
 
-Parameters::Parameters() {
+namespace {
+
+int64_t new_identity() {
   static std::atomic<int64_t> made = 0;
-  identity_ = ++made;
+  return ++made;
 }
+
+}  // namespace
+
+Parameters::Parameters() : identity_(new_identity()) {}
 
 Parameter& Parameters::declare(std::string name, std::vector<int64_t> shape, Initial initial) {
   Parameter& parameter = declared_.emplace_back();
@@ -74,6 +80,18 @@ void Parameters::refresh() {
   for (Parameter* parameter : ordered_) {
     if (compute_.quantized && parameter->hidden) parameter->quantize();
   }
+}
+
+void Parameters::freeze(const std::vector<const Parameter*>& chosen) {
+  for (Parameter* parameter : ordered_) {
+    const bool frozen = std::ranges::find(chosen, parameter) != chosen.end();
+    if (std::exchange(parameter->frozen, frozen) != frozen) identity_ = new_identity();
+  }
+}
+
+const Parameter* Parameters::find(std::string_view name) const {
+  const auto found = std::ranges::find(ordered_, name, &Parameter::name);
+  return found != ordered_.end() ? *found : nullptr;
 }
 
 int64_t Parameters::count() const {

@@ -27,6 +27,8 @@ struct Parameter : Matrix {
   bool hidden = false;
   /// The rows from here on belong to one language each; -1 if none do.
   int64_t first_language_row = -1;
+  /// It is not updated, and backward passes may leave its gradient out.
+  bool frozen = false;
 
   Parameters* owner = nullptr;
   /// Its place in the flat buffers.
@@ -61,13 +63,18 @@ class Parameters {
   /// Call after the values of a quantised model change.
   void refresh();
 
-  /// Differs from that of every other set of parameters that this process has had.
+  /// Freezes these, and thaws the others.
+  void freeze(const std::vector<const Parameter*>& chosen);
+
+  /// Differs from that of every other set of parameters that this process has had, and with what is frozen.
   int64_t identity() const { return identity_; }
   const Compute& compute() const { return compute_; }
   const Tensor& values() const { return values_; }
   const Tensor& gradients() const { return gradients_; }
   /// In the order of the flat buffers.
   const std::vector<Parameter*>& all() const { return ordered_; }
+  /// Null if there is none of that name.
+  const Parameter* find(std::string_view name) const;
   int64_t count() const;
 
   /// Called in a backward pass as soon as a parameter's gradient is complete.

@@ -22,6 +22,7 @@ Optimizer::Optimizer(const TrainConfig& config, const Parameters& parameters, co
     runs_.back().slices.push_back(slice);
   }
   for (Run& run : runs_) allocate(run);
+  follow_freezing();
 }
 
 void Optimizer::allocate(Run& run) const {
@@ -35,21 +36,53 @@ void Optimizer::allocate(Run& run) const {
   run.weights = run.model.to(at::kFloat, false, /*copy=*/averages);
   run.momentum = at::zeros_like(run.weights);
   if (averages) run.average = run.weights.clone();
-  if (!run.hidden || config_.optimizer() != TrainConfig::OPTIMIZER_MUON) {
-    run.variance = at::zeros_like(run.weights);
-    return;
+  if (!run.hidden || config_.optimizer() != TrainConfig::OPTIMIZER_MUON) run.variance = at::zeros_like(run.weights);
+}
+
+Optimizer::Run Optimizer::part_of(const Run& whole, std::span<const Slice> slices) {
+  Run run = whole;
+  run.slices.assign(slices.begin(), slices.end());
+  for (Tensor* values : {&run.model, &run.gradient, &run.weights, &run.momentum, &run.variance, &run.average}) {
+    if (values->defined())
+      *values = values->narrow(0, whole.offset_of(slices.front()), slices.back().end() - slices.front().start());
   }
+  if (run.variance.defined()) return run;
   // A CPU's threads take a matrix each, which stays in their cache; a GPU needs them all at once to be busy.
   std::map<std::pair<std::vector<int64_t>, int64_t>, std::vector<int64_t>> offsets;
   for (const Slice& slice : run.slices) {
     offsets[{slice.parameter->shape, run.model.is_cpu() ? slice.start() : 0}].push_back(run.offset_of(slice));
   }
   for (const auto& [key, places] : offsets) run.stacks.push_back({key.first, upload(places, run.model.device())});
+  return run;
+}
+
+void Optimizer::follow_freezing() {
+  const auto is_frozen = [](const Slice& slice) { return slice.parameter->frozen; };
+  learning_.clear();
+  for (const Run& run : runs_) {
+    for (auto end = run.slices.begin(); end != run.slices.end();) {
+      const auto begin = std::find_if_not(end, run.slices.end(), is_frozen);
+      end = std::find_if(begin, run.slices.end(), is_frozen);
+      if (begin != end) learning_.push_back(part_of(run, {begin, end}));
+    }
+  }
+}
+
+void Optimizer::adopt_changes(const Tensor& before) const {
+  for (const Run& run : runs_) {
+    const Tensor changed = run.model.ne(before.slice(0, run.slices.front().start(), run.slices.back().end()));
+    for (const Tensor& values : {run.weights, run.average}) {
+      if (values.defined()) values.copy_(run.model.to(at::kFloat).where(changed, values));
+    }
+    for (const Tensor& moment : {run.momentum, run.variance}) {
+      if (moment.defined()) moment.masked_fill_(changed, 0);
+    }
+  }
 }
 
 Tensor Optimizer::squared_gradient_norm() const {
   const Tensor total = at::zeros({1}, parameters_.gradients().options().dtype(at::kDouble));
-  for (const Run& run : runs_) {
+  for (const Run& run : learning_) {
     const Tensor sums = float_scratch({Span::count_in(run.gradient.numel())}, run.gradient);
     launch_on_spans(SumSquares{data<float>(run.gradient), run.gradient.numel(), data<float>(sums)}, run.gradient);
     total.add_(sums.sum(at::kDouble));
@@ -58,10 +91,12 @@ Tensor Optimizer::squared_gradient_norm() const {
 }
 
 void Optimizer::step(double learning_rate, double gradient_scale, int64_t update) {
-  for (const Run& run : runs_) {
+  for (const Run& run : learning_) {
     if (run.stacks.empty()) step_adam(run, run.share * learning_rate, gradient_scale, update);
     for_each_job(std::ssize(run.stacks), run.model.device(),
                  [&](int64_t i) { step_muon(run, run.stacks[i], learning_rate, gradient_scale); });
+  }
+  for (const Run& run : runs_) {
     if (!run.average.defined()) continue;
     // Early on, the average looks back over only the last quarter of the run.
     run.average.lerp_(run.weights, 1 / std::clamp<double>(static_cast<double>(update) / 4, 1, config_.average_steps()));

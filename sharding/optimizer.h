@@ -16,6 +16,11 @@ class Optimizer {
   /// Updates the owned weights from gradient_scale * gradient. `update` counts from 1.
   void step(double learning_rate, double gradient_scale, int64_t update);
 
+  /// Call after parameters are frozen or thawed.
+  void follow_freezing();
+  /// Starts afresh wherever the model's buffer differs from `before`, a copy of it.
+  void adopt_changes(const Tensor& before) const;
+
   /// All that a checkpoint needs, as views: filling them restores it.
   std::vector<StateSlice> state() const;
   /// Starts the moving average at the current weights.
@@ -43,19 +48,23 @@ class Optimizer {
     Tensor momentum;
     Tensor variance;
     Tensor average;
-    /// Empty for AdamW.
+    /// Empty for AdamW, and until `part_of`.
     std::vector<MatrixStack> stacks;
 
     int64_t offset_of(const Slice& slice) const { return slice.start() - slices.front().start(); }
   };
 
   void allocate(Run& run) const;
+  /// Views of a run's state for some neighbouring slices, with their stacks.
+  static Run part_of(const Run& whole, std::span<const Slice> slices);
   void step_muon(const Run& run, const MatrixStack& matrices, double learning_rate, double gradient_scale) const;
   void step_adam(const Run& run, double learning_rate, double gradient_scale, int64_t update) const;
 
   TrainConfig config_;
   const Parameters& parameters_;
   std::vector<Run> runs_;
+  /// The stretches of those that are not frozen.
+  std::vector<Run> learning_;
 };
 
 }  // namespace gourmet

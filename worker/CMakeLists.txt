@@ -1,4 +1,4 @@
-gourmet_library(worker gourmet_sharding gourmet_evaluation nlohmann_json::nlohmann_json ICU::uc absl::crc32c)
+gourmet_library(worker gourmet_sharding gourmet_languages gourmet_evaluation nlohmann_json::nlohmann_json ICU::uc absl::crc32c)
 if(NOT CMAKE_UNITY_BUILD)
   target_precompile_headers(gourmet_worker REUSE_FROM gourmet_sharding)
 endif()

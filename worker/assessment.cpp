@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/text_coder.h"
 #include "evaluation/metrics.h"
 #include "models/objectives/translation.h"
 
@@ -12,6 +13,7 @@ namespace {
 std::vector<std::vector<std::string>> language_samples(const Corpus& corpus) {
   constexpr int64_t kSentences = 2000;
   std::vector<std::vector<std::string>> samples(corpus.vocabulary().languages().size());
+  TextCoders texts(corpus.vocabulary());
   for (const Split split : kSplits) {
     std::vector<int64_t> sources(samples.size());
     for (const Direction& direction : corpus.directions(split)) {
@@ -22,7 +24,7 @@ std::vector<std::vector<std::string>> language_samples(const Corpus& corpus) {
       const int64_t count = std::min(kSentences / sources[direction.target()] + 1, direction.size());
       for (int64_t i = 0; i < count; ++i) {
         samples[direction.target()].push_back(
-            corpus.vocabulary().decode(direction.target_tokens(i * direction.size() / count)));
+            texts.decode(direction.target_tokens(i * direction.size() / count), direction.target()));
       }
     }
   }
@@ -37,22 +39,20 @@ void move_to_pivot(Translator& translator, const Vocabulary& vocabulary, Languag
   const std::vector<Translation> translations = translator.translate(first_leg);
   for (size_t i = 0; i < chosen.size(); ++i) {
     sources[chosen[i]].language = pivot;
-    Tokens& tokens = sources[chosen[i]].tokens;
-    tokens = vocabulary.encode(vocabulary.decode(translations[i].tokens));
-    tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
+    sources[chosen[i]].tokens = fitted(vocabulary.encode(vocabulary.decode(translations[i].tokens)));
   }
 }
 
 }  // namespace
 
-Assessment::Assessment(const Corpus& corpus, Split split, const Vocabulary& model_vocabulary, int64_t sentences)
-    : corpus_(corpus) {
-  const std::vector<std::string>& codes = corpus.vocabulary().languages();
-  for (const Direction& direction : corpus.directions(split)) {
+void Assessment::choose(std::span<const Direction> directions, int64_t sentences) {
+  const std::vector<std::string>& codes = corpus_.vocabulary().languages();
+  directions_.clear();
+  for (const Direction& direction : directions) {
     const std::string& source = codes[direction.source()];
-    const std::optional<Language> target = model_vocabulary.find_language(codes[direction.target()]);
-    if (!target || !model_vocabulary.can_read(source)) continue;
-    directions_.push_back({direction, model_vocabulary.find_language(source).value_or(0), *target,
+    const std::optional<Language> target = model_vocabulary_.find_language(codes[direction.target()]);
+    if (!target || !model_vocabulary_.can_read(source)) continue;
+    directions_.push_back({direction, model_vocabulary_.find_language(source).value_or(0), *target,
                            std::min(sentences, direction.size())});
   }
 }
@@ -60,12 +60,7 @@ Assessment::Assessment(const Corpus& corpus, Split split, const Vocabulary& mode
 Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& search, int64_t loss_batch_tokens,
                                  int rank, int ranks) const {
   const Vocabulary& vocabulary = model.vocabulary();
-  const bool same_pieces = vocabulary.pieces_digest() == corpus_.vocabulary().pieces_digest();
-  const auto for_model = [&](Tokens tokens, const Vocabulary& cutter) {
-    if (!same_pieces) tokens = cutter.encode(corpus_.vocabulary().decode(tokens));
-    tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
-    return tokens;
-  };
+  Recoder for_model(corpus_.vocabulary(), vocabulary);
   Hypotheses hypotheses;
   std::vector<Source> sources;
   std::vector<Example> examples;
@@ -74,27 +69,28 @@ Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& 
   for (int d = 0; d < std::ssize(directions_); ++d) {
     const Chosen& chosen = directions_[d];
     const std::vector<std::string>& codes = corpus_.vocabulary().languages();
-    const Vocabulary for_targets = vocabulary.for_text_in(codes[chosen.direction.target()]);
-    const bool direct =
-        pivot_.empty() || pivot_ == codes[chosen.direction.source()] || pivot_ == codes[chosen.direction.target()];
+    const std::string& from = codes[chosen.direction.source()];
+    const std::string& to = codes[chosen.direction.target()];
+    const bool direct = pivot_.empty() || pivot_ == from || pivot_ == to;
     for (int64_t i = 0; i < chosen.sentences; ++i) {
       if (turn++ % ranks != rank) continue;
       Hypotheses::Sentence& sentence = *hypotheses.add_sentences();
       sentence.set_direction(d);
       sentence.set_index(i);
       if (!direct) pivoted.push_back(sources.size());
-      sources.push_back(
-          {for_model(chosen.direction.source_tokens(i), vocabulary), chosen.model_target, 0, chosen.model_source});
+      sources.push_back({fitted(for_model.source(chosen.direction.source_tokens(i), from)), chosen.model_target, 0,
+                         chosen.model_source});
       if (loss_batch_tokens > 0)
         examples.push_back(
-            make_example(model, sources.back(), for_model(chosen.direction.target_tokens(i), for_targets)));
+            make_example(model, sources.back(), for_model.target(chosen.direction.target_tokens(i), to)));
     }
   }
   Translator translator(model, {search});
   if (!pivot_.empty()) move_to_pivot(translator, vocabulary, vocabulary.language(pivot_), pivoted, sources);
   const std::vector<Translation> translations = translator.translate(sources);
+  TextCoders texts(vocabulary);
   for (int i = 0; i < hypotheses.sentences_size(); ++i) {
-    hypotheses.mutable_sentences(i)->set_text(vocabulary.decode(translations[i].tokens));
+    hypotheses.mutable_sentences(i)->set_text(texts.decode(translations[i].tokens, sources[i].target_language));
   }
   for (int i = 0; const double loss : sentence_losses(model, examples, loss_batch_tokens)) {
     hypotheses.mutable_sentences(i)->set_tokens(examples[i].target_rows());
@@ -117,6 +113,7 @@ Report Assessment::score(std::span<const Hypotheses> parts) {
   }
 
   const Vocabulary& vocabulary = corpus_.vocabulary();
+  TextCoders texts(vocabulary);
   Report report;
   for (size_t d = 0; d < directions_.size(); ++d) {
     const Direction& direction = directions_[d].direction;
@@ -131,11 +128,11 @@ Report Assessment::score(std::span<const Hypotheses> parts) {
     int64_t tokens = 0;
     for (const Hypotheses::Sentence* sentence : sorted[d]) {
       hypotheses.push_back(sentence->text());
-      references.push_back(vocabulary.decode(direction.target_tokens(sentence->index())));
+      references.push_back(texts.decode(direction.target_tokens(sentence->index()), direction.target()));
       scores.loss += sentence->loss();
       tokens += sentence->tokens();
     }
-    scores.example = {vocabulary.decode(direction.source_tokens(0)), hypotheses[0], references[0]};
+    scores.example = {texts.decode(direction.source_tokens(0), direction.source()), hypotheses[0], references[0]};
     const auto percent_on_target = [&](Lines lines) {
       const auto hits =
           std::ranges::count(lines, direction.target(), [&](const auto& line) { return identifier().identify(line); });

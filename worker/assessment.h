@@ -11,9 +11,11 @@ namespace gourmet {
 /// Translates and scores a dev or test set. It goes through text, so the model's vocabulary need not be the corpus's.
 class Assessment {
  public:
-  /// Takes the first `sentences` of each direction whose languages the model knows.
-  Assessment(const Corpus& corpus, Split split, const Vocabulary& model_vocabulary, int64_t sentences);
+  Assessment(const Corpus& corpus, Vocabulary model_vocabulary)
+      : corpus_(corpus), model_vocabulary_(std::move(model_vocabulary)) {}
 
+  /// Takes the first `sentences` of each of these directions whose languages the model knows.
+  void choose(std::span<const Direction> directions, int64_t sentences);
   bool empty() const { return directions_.empty(); }
 
   /// Part `rank` of `ranks`, which may be empty. A positive `loss_batch_tokens` also gets each sentence's loss.
@@ -35,6 +37,7 @@ class Assessment {
   const LanguageIdentifier& identifier();
 
   const Corpus& corpus_;
+  Vocabulary model_vocabulary_;
   std::vector<Chosen> directions_;
   std::string pivot_;
   std::optional<LanguageIdentifier> identifier_;

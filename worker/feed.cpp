@@ -2,6 +2,7 @@
 
 #include "common/errors.h"
 #include "coordinator/caller.h"
+#include "coordinator/stages.h"
 
 namespace gourmet {
 
@@ -69,6 +70,7 @@ void Feed::offer_weights(const Transformer& model, int64_t step) {
   WeightsHeader header;
   header.set_generation(wanted_.generation());
   header.set_step(step);
+  for (TaskConfig& task : all_tasks(config_)) *header.add_tasks() = std::move(task);
   weights_->start(model, std::move(header));
 }
 

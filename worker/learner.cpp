@@ -156,6 +156,21 @@ void Learner::update(double learning_rate, double gradient_scale, int64_t update
   share_weights();
 }
 
+void Learner::change_weights(const std::function<void()>& change) {
+  world_.together([&] {
+    const Tensor before = model_.parameters().values().clone();
+    change();
+    optimizer_->adopt_changes(before);
+  });
+  // Ranks on different hardware may have computed slightly different weights.
+  share_weights();
+}
+
+void Learner::freeze(const std::vector<const Parameter*>& parameters) {
+  model_.parameters().freeze(parameters);
+  optimizer_->follow_freezing();
+}
+
 void Learner::with_average(const std::function<void()>& use) {
   if (config_.average_steps() == 0) return use();
   optimizer_->expose(Slot::average);

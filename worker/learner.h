@@ -42,6 +42,11 @@ class Learner {
   void finish_gradients(StepSums& own);
   void update(double learning_rate, double gradient_scale, int64_t update);
 
+  /// Lets `change` write new weights into the model. What it changes forgets its momentum and its average.
+  void change_weights(const std::function<void()>& change);
+  /// Freezes these parameters, and thaws the others.
+  void freeze(const std::vector<const Parameter*>& parameters);
+
   /// Calls `use` while the model has its averaged weights, if it keeps any.
   void with_average(const std::function<void()>& use);
 

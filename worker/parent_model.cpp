@@ -1,17 +1,29 @@
 #include "worker/parent_model.h"
 
+#include <algorithm>
+
 #include "common/config_schema.h"
 #include "models/formats/model_card.h"
-#include "sharding/checkpoint_folder.h"
 
 namespace gourmet {
+namespace {
 
-ModelConfig saved_architecture(const fs::path& model) {
-  if (is_exported_model(model)) return read_model_card(model).model();
-  if (is_checkpoint(model)) return Checkpoint::open(model).manifest.config().model();
+/// With one table, the encoder and the decoder could not come from two parents, nor one learn without the other.
+bool parts_encoder_from_decoder(const StageConfig& stage) {
+  const auto has_one = [](const auto& parts) {
+    return std::ranges::count(parts, "encoder") + std::ranges::count(parts, "decoder") == 1;
+  };
+  return has_one(stage.freeze()) ||
+         std::ranges::any_of(stage.init(), [&](const ParentConfig& parent) { return has_one(parent.parts()); });
+}
+
+}  // namespace
+
+Checkpoint newest_checkpoint(const fs::path& model) {
+  if (is_checkpoint(model)) return Checkpoint::open(model);
   for (const fs::path& path : list_checkpoints(RunFolder(model))) {
     try {
-      return Checkpoint::open(path).manifest.config().model();
+      return Checkpoint::open(path);
     } catch (const DamagedCheckpoint&) {
       // Whoever reads the weights says so.
       continue;
@@ -23,18 +35,24 @@ ModelConfig saved_architecture(const fs::path& model) {
       model);
 }
 
+ModelConfig saved_architecture(const fs::path& model) {
+  return is_exported_model(model) ? read_model_card(model).model() : newest_checkpoint(model).manifest.config().model();
+}
+
 void follow_parent(Config& config, const Vocabulary& vocabulary) {
   ModelConfig& model = *config.mutable_model();
   if (vocabulary.is_imported() && !model.has_language_vocabulary()) model.set_language_vocabulary(false);
-  if (!config.has_init()) return;
+  const bool resumes = !list_checkpoints(RunFolder(config.run())).empty();
+  if (!model.has_tied_embeddings() && std::ranges::any_of(config.stages(), parts_encoder_from_decoder))
+    model.set_tied_embeddings(resumes && saved_architecture(config.run()).tied_embeddings());
+  if (config.stages(0).init().empty()) return;
   if (vocabulary.is_imported()) {
     TrainConfig& train = *config.mutable_train();
     if (!train.has_optimizer()) train.set_optimizer(TrainConfig::OPTIMIZER_ADAMW);
     if (!train.has_learning_rate()) train.set_learning_rate(1e-4);
   }
   // A run that resumes no longer needs its parent.
-  const bool resumes = !list_checkpoints(RunFolder(config.run())).empty();
-  ModelConfig parent = saved_architecture(resumes ? config.run() : config.init());
+  ModelConfig parent = saved_architecture(resumes ? config.run() : config.stages(0).init(0).model());
   // A model that Gourmet has never trained has no preset. It gets LALN and LALT, unless told otherwise.
   if (!parent.has_preset()) {
     parent.clear_language_norm();

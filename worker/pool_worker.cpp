@@ -61,7 +61,7 @@ class PoolWorker {
       asking().clear_weights_generation();
       translator_.reset();
       model_.emplace(header.model(), corpus_.vocabulary(), compute_);
-      translator_.emplace(*model_, corpus_);
+      translator_.emplace(*model_, corpus_, std::vector(header.tasks().begin(), header.tasks().end()));
     }
     try {
       read_pool_weights(RunFolder(config_.run()), header, *model_);

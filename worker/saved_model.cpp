@@ -1,12 +1,11 @@
 #include "worker/saved_model.h"
 
-#include <algorithm>
-
-#include "common/config.h"
 #include "common/log.h"
+#include "data/manifest.h"
 #include "models/formats/formats.h"
 #include "models/formats/model_card.h"
 #include "sharding/checkpoint_shard.h"
+#include "worker/parent_model.h"
 
 namespace gourmet {
 namespace {
@@ -58,31 +57,10 @@ std::unique_ptr<Transformer> load_model(const fs::path& model, const Compute& co
   return is_exported_model(model) ? read_exported_model(model, compute) : load_model(find_checkpoint(model), compute);
 }
 
-void inherit_weights(Transformer& model, const fs::path& parent) {
-  const std::unique_ptr<Transformer> source = load_model(parent, {});
-  ModelConfig grown = source->config();
-  if (model.config().language_norm()) grown.set_language_norm(true);
-  if (model.config().language_map()) grown.set_language_map(true);
-  const std::string difference = structural_difference(grown, model.config());
-  if (!difference.empty()) throw UserError("init: {} in {}; use the same value", difference, parent);
-  if (source->vocabulary().pieces_digest() != model.vocabulary().pieces_digest()) {
-    throw UserError("init: {} has another vocabulary; prepare the corpus with `--vocab {}`", parent,
-                    is_exported_model(parent) ? parent.string() : find_checkpoint(parent).manifest.config().corpus());
-  }
-  for (const Parameter* from : source->parameters().all()) {
-    const Parameter& to = **std::ranges::find(model.parameters().all(), from->name, &Parameter::name);
-    // This also gives a plain norm to every language.
-    if (from->first_language_row < 0) {
-      to.value.copy_(from->value);
-      continue;
-    }
-    const int64_t shared_rows = to.first_language_row;
-    to.value.narrow(0, 0, shared_rows).copy_(from->value.narrow(0, 0, shared_rows));
-    for (int64_t row = shared_rows; row < to.shape[0]; ++row) {
-      const auto old = source->vocabulary().find_language(model.vocabulary().languages()[row - shared_rows]);
-      if (old) to.value[row].copy_(from->value[shared_rows + *old]);
-    }
-  }
+Vocabulary saved_vocabulary(const fs::path& model) {
+  if (is_exported_model(model)) return Vocabulary::parse(read_file(model / kVocabularyFile));
+  const Checkpoint checkpoint = newest_checkpoint(model);
+  return Vocabulary::parse(read_vocabulary(checkpoint.folder, checkpoint.manifest));
 }
 
 std::vector<Checkpoint> last_checkpoints(const fs::path& run, int most) {

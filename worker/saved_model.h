@@ -15,9 +15,8 @@ std::unique_ptr<Transformer> load_model(const Checkpoint& checkpoint, const Comp
 /// Any model that a user can name: a run, a checkpoint, or an exported or imported one.
 std::unique_ptr<Transformer> load_model(const fs::path& model, const Compute& compute);
 
-/// Starts a model from another's weights. Languages are matched by code; new ones keep their first values. LALN and
-/// LALT that the parent lacks start so as to change nothing.
-void inherit_weights(Transformer& model, const fs::path& parent);
+/// Of any model, without its weights.
+Vocabulary saved_vocabulary(const fs::path& model);
 
 /// The newest checkpoints of a run's last stage, `most` at most.
 std::vector<Checkpoint> last_checkpoints(const fs::path& run, int most);

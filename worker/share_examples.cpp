@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/random.h"
+#include "coordinator/stages.h"
 
 namespace gourmet {
 namespace {
@@ -18,30 +18,45 @@ int64_t repeats(const Tokens& tokens) {
 /// Greedy search can fall into a loop. As a source that does little harm; as a target it teaches more loops.
 bool may_be_target(const Tokens& synthetic, const Tokens& origin) { return repeats(synthetic) <= repeats(origin); }
 
-Example pair_of(DealtExample& planned, const Direction& direction, uint64_t key) {
-  Tokens source = direction.source_tokens(planned.sentence);
-  Tokens target = direction.target_tokens(planned.sentence);
-  if (!planned.is_synthetic())
-    return {{std::move(source), direction.target(), key, direction.source()}, std::move(target)};
-  if (planned.is_turned() && may_be_target(planned.synthetic, source)) {
-    return {{std::move(target), planned.language, key, direction.target()}, std::move(planned.synthetic)};
-  }
-  return {{std::move(planned.synthetic), direction.target(), key, planned.language}, std::move(target)};
-}
-
 }  // namespace
 
-ShareExamples::ShareExamples(std::span<DealtExample> share, int64_t step, const Corpus& corpus,
-                             const Transformer& model, Teacher& teacher, const PieceSplitter& splitter, int64_t seed) {
-  teacher.complete(share);
+ShareReader::ShareReader(const Config& config, const Corpus& corpus, const Transformer& model, Teacher& teacher)
+    : corpus_(corpus),
+      model_(model),
+      teacher_(teacher),
+      splitter_(model.vocabulary(), config.train().subword_dropout()),
+      key_(RandomKey(config.seed()).with("dropout")) {
+  for (const TaskConfig& task : all_tasks(config)) noises_.push_back({task.shuffle(), task.drop(), task.blank()});
+}
 
-  const RandomKey step_key = RandomKey(seed).with("dropout").with(step);
+Example ShareReader::pair_of(DealtExample& planned, const Direction& text, RandomKey key) const {
+  Tokens source = text.source_tokens(planned.sentence);
+  Tokens target = text.target_tokens(planned.sentence);
+  if (planned.synthesis == Synthesis::none)
+    return {{std::move(source), text.target(), key.bits(), text.source()}, std::move(target)};
+  if (planned.synthesis == Synthesis::source_from_noise) {
+    source = noises_.at(planned.task)(target, corpus_.vocabulary(), key.with("noise"));
+    return {{std::move(source), text.target(), key.bits(), text.target()}, std::move(target)};
+  }
+  if (planned.is_turned() && may_be_target(planned.synthetic, source)) {
+    return {{std::move(target), planned.language, key.bits(), text.target()}, std::move(planned.synthetic)};
+  }
+  return {{std::move(planned.synthetic), text.target(), key.bits(), planned.language}, std::move(target)};
+}
+
+ShareExamples ShareReader::read(std::span<DealtExample> share, int64_t step) const {
+  teacher_.complete(share);
+
+  ShareExamples result;
+  auto& [examples, counts] = result;
+  const RandomKey step_key = key_.with(step);
   for (DealtExample& planned : share) {
-    const Direction& direction = corpus.directions(Split::train)[planned.direction];
+    const Direction& direction = corpus_.training_texts()[planned.direction];
     const RandomKey key = step_key.with(planned.index);
-    auto [source, target] = pair_of(planned, direction, key.bits());
-    source.tokens = splitter(std::move(source.tokens), key.with(0), kMostPositions);
-    Example example = make_example(model, std::move(source), splitter(std::move(target), key.with(1), kMostPositions));
+    auto [source, target] = pair_of(planned, direction, key);
+    source.tokens = splitter_(std::move(source.tokens), key.with(0), kMostPositions);
+    Example example =
+        make_example(model_, std::move(source), splitter_(std::move(target), key.with(1), kMostPositions));
     counts.scored_tokens += static_cast<double>(example.target_rows());
     counts.source_tokens += static_cast<double>(example.source_rows());
     // A turned pair counts as it was planned, so that the totals do not depend on who decoded it.
@@ -53,6 +68,7 @@ ShareExamples::ShareExamples(std::span<DealtExample> share, int64_t step, const 
     examples.push_back(std::move(example));
   }
   std::ranges::stable_sort(examples, {}, [](const Example& example) { return example.source.target_language; });
+  return result;
 }
 
 }  // namespace gourmet

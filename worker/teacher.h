@@ -10,12 +10,15 @@ namespace gourmet {
 class Teacher {
  public:
   /// It follows the student at first.
-  Teacher(const Transformer& student, const Corpus& corpus);
+  Teacher(const Transformer& student, const Corpus& corpus, std::vector<TaskConfig> tasks);
 
   void follow_student();
   /// Keeps the weights that the student has now.
   void keep_student();
-  /// Keeps the weights of the run's checkpoint of that step or, if that is gone, the student's. All ranks call it.
+  /// For a stage that began by changing the weights of that step, so that no checkpoint has them.
+  void save(const RunFolder& run, int64_t step) const;
+  /// Keeps the weights that were saved so, or else those of the run's checkpoint of that step or, if that is gone, the
+  /// student's. All ranks call it.
   void restore(const World& world, const RunFolder& run, int64_t step);
 
   const Transformer& model() const { return kept_ ? *kept_ : student_; }
@@ -25,6 +28,7 @@ class Teacher {
  private:
   const Transformer& student_;
   const Corpus& corpus_;
+  std::vector<TaskConfig> tasks_;
   std::unique_ptr<Transformer> kept_;
   std::optional<BackTranslator> translator_;
 };

@@ -9,7 +9,7 @@
 namespace gourmet {
 
 // A beam over the parts, whose scores add up, finds the n best wholes.
-std::vector<ScoredText> TextTranslator::join(std::span<const Translation> parts) const {
+std::vector<ScoredText> TextTranslator::join(std::span<const Translation> parts) {
   struct Choice {
     const Translation* part = nullptr;
     const Choice* before = nullptr;
@@ -31,7 +31,7 @@ std::vector<ScoredText> TextTranslator::join(std::span<const Translation> parts)
     for (const Choice* choice = &last; choice->part != nullptr; choice = choice->before) chosen.push_back(choice->part);
     ScoredText whole{.score = last.score};
     for (const Translation* part : std::views::reverse(chosen)) {
-      append_part(whole.text, vocabulary_.decode(part->tokens));
+      append_part(whole.text, target_text_.decode(part->tokens));
       whole.log_probability += part->log_probability;
     }
     if (std::ranges::find(best, whole.text, &ScoredText::text) == best.end()) best.push_back(std::move(whole));
@@ -46,7 +46,7 @@ std::vector<std::vector<ScoredText>> TextTranslator::translate(std::span<const s
     ++counts_.lines;
     if (!is_utf8(line))
       throw UserError("input line {} is not UTF-8; name the text's encoding with --encoding", counts_.lines);
-    for (Tokens& part : split_line(line, vocabulary_, split_above_)) {
+    for (Tokens& part : split_line(source_text_.rewrite(line), vocabulary_, split_above_)) {
       counts_.source_tokens += std::ssize(part);
       sources.push_back({std::move(part), target_, 0, source_});
     }

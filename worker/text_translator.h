@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/text_coder.h"
 #include "models/search/translator.h"
 
 namespace gourmet {
@@ -14,12 +15,15 @@ struct ScoredText {
 /// Text in, text out: an answer for each line, blank for blank.
 class TextTranslator {
  public:
-  /// A line of more than `split_above` pieces is translated sentence by sentence.
-  TextTranslator(const Transformer& model, Language source, Language target, const TranslateOptions& options,
-                 int split_above)
+  /// A line of more than `split_above` pieces is translated sentence by sentence. `source` may be empty
+  /// for a model that need not know it.
+  TextTranslator(const Transformer& model, const std::string& source, const std::string& target,
+                 const TranslateOptions& options, int split_above)
       : vocabulary_(model.vocabulary()),
-        source_(source),
-        target_(target),
+        source_(vocabulary_.find_language(source).value_or(0)),
+        target_(vocabulary_.language(target)),
+        source_text_(vocabulary_, source),
+        target_text_(vocabulary_, target),
         split_above_(split_above),
         n_best_(options.search.n_best),
         translator_(model, options) {}
@@ -36,11 +40,13 @@ class TextTranslator {
   const Counts& counts() const { return counts_; }
 
  private:
-  std::vector<ScoredText> join(std::span<const Translation> parts) const;
+  std::vector<ScoredText> join(std::span<const Translation> parts);
 
   const Vocabulary& vocabulary_;
   Language source_;
   Language target_;
+  TextCoder source_text_;
+  TextCoder target_text_;
   int split_above_;
   size_t n_best_;
   Translator translator_;

@@ -8,15 +8,16 @@
 #include "common/process.h"
 #include "common/progress.h"
 #include "coordinator/stages.h"
+#include "models/transformer/parts.h"
 #include "sharding/checkpointer.h"
 #include "worker/feed.h"
 #include "worker/learner.h"
 #include "worker/metrics_file.h"
 #include "worker/pause.h"
 #include "worker/run_setup.h"
-#include "worker/saved_model.h"
 #include "worker/share_examples.h"
 #include "worker/step_times.h"
+#include "worker/transfer.h"
 #include "worker/validator.h"
 #include "worker/watchdog.h"
 
@@ -83,6 +84,7 @@ class Trainer {
   }
 
   void build_model() {
+    const StagePosition next = *next_position(config(), plan());
     world_.together([&] {
       model_.emplace(config().model(), setup_->corpus.vocabulary(), compute_);
       validator_.emplace(world_, config(), setup_->corpus, *model_);
@@ -92,18 +94,18 @@ class Trainer {
                           stage.name());
         }
       }
-      if (resumed_) return;
-      model_->parameters().initialize(config().seed());
-      if (config().has_init()) inherit_weights(*model_, config().init());
+      for (int i = next.stage; i < config().stages_size(); ++i)
+        check_transfer(config().stages(i), i == next.stage && next.stage_step > 1, *model_, setup_->corpus);
+      if (!resumed_) model_->parameters().initialize(config().seed());
     });
-    splitter_.emplace(model_->vocabulary(), config().train().subword_dropout());
-    teacher_.emplace(*model_, setup_->corpus);
+    teacher_.emplace(*model_, setup_->corpus, all_tasks(config()));
+    reader_.emplace(config(), setup_->corpus, *model_, *teacher_);
     learner_.emplace(world_, config().train(), *model_);
     if (resumed_) learner_->restore(*resumed_);
-    if (next_position(config(), plan())->stage_step > 1) {
-      if (const auto step = teacher_step(config(), plan())) teacher_->restore(world_, setup_->run, *step);
-    }
+    if (const auto step = next.stage_step > 1 ? teacher_step(config(), plan()) : std::nullopt)
+      teacher_->restore(world_, setup_->run, *step);
     learner_->fit_micro_batches(setup_->corpus.max_length(), most_batch_tokens(config()));
+    if (next.stage_step > 1) follow_stage(config().stages(next.stage));
   }
 
   /// Nothing in an existing run has been changed before this.
@@ -165,7 +167,19 @@ class Trainer {
     log::info("stage {}: {} steps", stage.name(), stage.steps());
     state_.clear_best();
     teacher_->follow_student();
-    if (stage.teacher() == StageConfig::TEACHER_FIXED) learner_->with_average([&] { teacher_->keep_student(); });
+    if (!stage.init().empty()) learner_->change_weights([&] { transfer_weights(stage, *model_, setup_->corpus); });
+    follow_stage(stage);
+    if (stage.teacher() != StageConfig::TEACHER_FIXED) return;
+    learner_->with_average([&] { teacher_->keep_student(); });
+    world_.together([&] {
+      if (world_.leads() && !stage.init().empty()) teacher_->save(setup_->run, plan().step());
+    });
+  }
+
+  /// What holds throughout a stage, and so is set up again on resuming.
+  void follow_stage(const StageConfig& stage) {
+    learner_->freeze(stage.freeze().empty() ? std::vector<const Parameter*>() : parameters_of(*model_, stage.freeze()));
+    validator_->follow(stage);
   }
 
   /// For the step that leads to this state of the plan.
@@ -176,20 +190,21 @@ class Trainer {
   }
 
   void pack(StepInput& input) {
-    ShareExamples read(input.examples, input.share.step(), setup_->corpus, *model_, *teacher_, *splitter_,
-                       config().seed());
+    ShareExamples read = reader_->read(input.examples, input.share.step());
     input.counts = read.counts;
     input.work = learner_->pack(std::move(read.examples));
   }
 
-  /// While a GPU works on one step, the host prepares the next, unless that needs the new weights for back-translation.
+  /// While a GPU works on one step, the host prepares the next, unless that needs the new weights for back-translation
+  /// or starts a stage.
   void work_ahead() {
     PlanState after = plan();
     const std::optional<StagePosition> position = next_position(config(), after);
     if (!position || compute_.device.is_cpu()) return;
     advance(after, *position);
     ahead_ = fetch(after);
-    if (std::ranges::none_of(ahead_->examples, &DealtExample::awaits_synthesis)) pack(*ahead_);
+    if (position->stage_step > 1 && std::ranges::none_of(ahead_->examples, &DealtExample::awaits_synthesis))
+      pack(*ahead_);
   }
 
   StepResult step(StagePosition position) {
@@ -313,7 +328,7 @@ class Trainer {
   std::optional<Transformer> model_;
   std::optional<Learner> learner_;
   std::optional<Teacher> teacher_;
-  std::optional<PieceSplitter> splitter_;
+  std::optional<ShareReader> reader_;
   std::optional<StepInput> ahead_;
   std::optional<Validator> validator_;
   std::optional<Feed> feed_;

@@ -1,23 +1,25 @@
 #include "worker/validator.h"
 
 #include "common/log.h"
+#include "coordinator/task.h"
 
 namespace gourmet {
-namespace {
-
-int64_t sentences_per_direction(const Config& config, const Corpus& corpus, at::Device device) {
-  if (config.validation().has_sentences()) return config.validation().sentences();
-  const int64_t directions = std::max<int64_t>(std::ssize(corpus.directions(Split::dev)), 1);
-  return std::max<int64_t>((device.is_cpu() ? 1200 : 40000) / directions, 10);
-}
-
-}  // namespace
 
 Validator::Validator(const World& world, const Config& config, const Corpus& corpus, const Transformer& model)
     : world_(world),
       config_(config.validation()),
+      corpus_(corpus),
       model_(model),
-      assessment_(corpus, Split::dev, model.vocabulary(), sentences_per_direction(config, corpus, model.device())) {}
+      assessment_(corpus, model.vocabulary()) {}
+
+void Validator::follow(const StageConfig& stage) {
+  const std::vector<Task> tasks = tasks_of(stage, corpus_);
+  std::vector<Direction> directions = corpus_.directions(Split::dev);
+  const auto is_trained = [&](const Direction& way) { return any_covers(tasks, way.source(), way.target()); };
+  if (std::ranges::any_of(directions, is_trained)) std::erase_if(directions, std::not_fn(is_trained));
+  const int64_t share = (model_.device().is_cpu() ? 1200 : 40000) / std::max<int64_t>(std::ssize(directions), 1);
+  assessment_.choose(directions, config_.has_sentences() ? config_.sentences() : std::max<int64_t>(share, 10));
+}
 
 Report Validator::validate(int64_t step, int64_t micro_batch_tokens, BestValidation& best) {
   const Hypotheses own = assessment_.translate(model_, {.width = 1}, micro_batch_tokens, world_.rank(), world_.size());

@@ -19,7 +19,7 @@ void count_reads(const RunSetup& setup) {
   BatchPlan plan(setup.config, setup.corpus);
   while (const std::optional<PlannedStep> step = plan.next()) {
     for (const PlannedExample& example : step->examples) {
-      const Direction& direction = setup.corpus.directions(Split::train)[example.direction];
+      const Direction& direction = setup.corpus.training_texts()[example.direction];
       tokens += direction.source_tokens(example.sentence).size() + direction.target_tokens(example.sentence).size();
     }
     sentences += std::ssize(step->examples);
@@ -32,6 +32,16 @@ void count_reads(const RunSetup& setup) {
                                     {"cold_reads", after.ru_majflt - before.ru_majflt},
                                     {"bytes_read", 512 * (after.ru_inblock - before.ru_inblock)}}
                          .dump());
+}
+
+void list_sentences(const Corpus& corpus) {
+  const Vocabulary& vocabulary = corpus.vocabulary();
+  nlohmann::json sentences;
+  for (const Direction& text : corpus.training_texts()) {
+    for (int64_t i = 0; i < text.size(); ++i)
+      sentences[vocabulary.languages()[text.target()]].push_back(vocabulary.decode(text.target_tokens(i)));
+  }
+  fmt::print("{}\n", sentences.dump());
 }
 
 void age_checkpoint(const RunSetup& setup, int64_t step) {
@@ -55,7 +65,7 @@ void age_checkpoint(const RunSetup& setup, int64_t step) {
 
 int main(int argc, char** argv) {
   using namespace gourmet;
-  CLI::App app("Helps benchmarks/run measure Gourmet at scale.", "scale-probe");
+  CLI::App app("Helps the benchmarks look inside Gourmet.", "scale-probe");
   app.require_subcommand(1);
   RunArguments run;
   const auto add = [&](const char* name, const std::function<void(const RunSetup&)>& action) {
@@ -68,6 +78,8 @@ int main(int argc, char** argv) {
   loading->add_option("--ranks", load.ranks);
   loading->add_option("--pool", load.pool_workers);
   add("reads", probe::count_reads);
+  app.add_subcommand("sentences")->add_option_function<std::string>(
+      "CORPUS", [](const std::string& corpus) { probe::list_sentences(Corpus(corpus)); });
   int64_t step = 0;
   add("age", [&](const RunSetup& setup) { probe::age_checkpoint(setup, step); })
       ->add_option("--step", step)

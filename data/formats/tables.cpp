@@ -1,14 +1,12 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <set>
 
-#include "common/process.h"
 #include "data/cleaning.h"
-#include "data/formats/arrow_plugin.h"
+#include "data/formats/arrow_rows.h"
 #include "data/formats/readers.h"
 #include "data/language_codes.h"
 
@@ -168,48 +166,6 @@ bool quotes_its_cells(const TextFile& file) {
   return some_quoted && !(some_needlessly && some_bare);
 }
 
-/// The one that cuts the most of the first lines as it does the very first.
-char csv_delimiter(const TextFile& file) {
-  std::map<char, std::vector<int>> counts;
-  LineReader reader(file, {}, kMaxRecordBytes);
-  for (std::optional<std::string_view> line; reader.lines() < 50 && (line = reader.next());) {
-    if (is_blank_text(*line)) continue;
-    for (const char delimiter : {',', ';', '\t'}) counts[delimiter].push_back(0);
-    bool quoted = false;
-    for (const char c : *line) {
-      quoted ^= c == '"';
-      if (!quoted && counts.contains(c)) ++counts[c].back();
-    }
-  }
-  return std::ranges::max({',', ';', '\t'}, {}, [&](char delimiter) {
-    const std::vector<int>& own = counts[delimiter];
-    return own.empty() || own[0] == 0 ? 0 : std::ranges::count(own, own[0]);
-  });
-}
-
-const ArrowPlugin& arrow_plugin(const TextFile& file) {
-  void* library = dlopen((program_folder().parent_path() / "lib/libgourmet_arrow.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    throw UserError("{} needs a Gourmet that was built with Apache Arrow ({}); use one, or save the text as TSV",
-                    file.name, dlerror());
-  }
-  return *static_cast<const ArrowPlugin*>(dlsym(library, "gourmet_arrow_plugin"));
-}
-
-Warnings read_with_arrow(const TextFile& file, Table table,
-                         const std::function<void(const ArrowPlugin&, const ArrowPlugin::RowVisitor&)>& read) {
-  const ArrowPlugin& arrow = arrow_plugin(file);
-  try {
-    read(arrow, [&](Cells row) { table.add(row); });
-  } catch (const UserError&) {
-    throw;
-  } catch (const std::exception& error) {
-    throw UserError("cannot read {} after row {}: {}; mend it, or copy it again", file.name, table.rows(),
-                    clean_text(error.what()));
-  }
-  return table.finish();
-}
-
 }  // namespace
 
 Warnings read_tsv(const TextFile& file, const InputOptions& options, PairWriter& out) {
@@ -230,42 +186,28 @@ Warnings read_tsv(const TextFile& file, const InputOptions& options, PairWriter&
 }
 
 Warnings read_csv(const TextFile& file, const InputOptions& options, PairWriter& out) {
-  const char delimiter = csv_delimiter(file);
-  // By lines, since Arrow would end a row at a stray CR.
-  LineReader reader(file, {}, kMaxRecordBytes);
-  std::string block;
-  const auto next_block = [&] {
-    block.clear();
-    for (std::optional<std::string_view> line; block.size() < kMaxLineBytes && (line = reader.next());) {
-      // Excel's note of the delimiter.
-      if (is_blank_text(*line) || (reader.lines() == 1 && line->starts_with("sep="))) continue;
-      if (line->ends_with('\r')) line->remove_suffix(1);
-      block.append(*line) += '\n';
-    }
-    std::ranges::replace(block, '\r', ' ');
-    return std::string_view(block);
-  };
-  return read_with_arrow(file, {file, options, out}, [&](const ArrowPlugin& arrow, const auto& visit) {
-    arrow.read_csv(next_block, delimiter, kMaxRecordBytes, visit);
-  });
+  Table table(file, options, out);
+  read_csv_rows(file, [&](Cells row) { table.add(row); });
+  return table.finish();
 }
 
 Warnings read_parquet(const TextFile& file, const InputOptions& options, PairWriter& out) {
   // Its columns have names, and no order that a user would know.
   InputOptions by_name = options;
   by_name.columns.clear();
-  return read_with_arrow(file, {file, by_name, out}, [&](const ArrowPlugin& arrow, const auto& visit) {
-    arrow.read_parquet(file.path, [&, labels = Labels(options), first = true](Cells row) mutable {
-      const auto is_language = [&](std::string_view name) { return !labels.language(name).empty(); };
-      if (std::exchange(first, false) && std::ranges::count_if(row, is_language) < 2) {
-        throw NoLanguages(
-            "{} has no `translation` column, nor two that are named by language; name them as in --rename "
-            "source=de,target=en",
-            file.name);
-      }
-      visit(row);
-    });
+  Table table(file, by_name, out);
+  Labels labels(options);
+  read_parquet_rows(file, [&](Cells row) {
+    const auto is_language = [&](std::string_view name) { return !labels.language(name).empty(); };
+    if (table.rows() == 0 && std::ranges::count_if(row, is_language) < 2) {
+      throw NoLanguages(
+          "{} has no `translation` column, nor two that are named by language; name them as in --rename "
+          "source=de,target=en",
+          file.name);
+    }
+    table.add(row);
   });
+  return table.finish();
 }
 
 }  // namespace gourmet

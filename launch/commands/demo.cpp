@@ -101,7 +101,8 @@ void run_demo(const DemoArguments& arguments) {
 
   const Corpus corpus(folder / "corpus");
   const Split split = corpus.directions(Split::test).empty() ? Split::dev : Split::test;
-  Assessment assessment(corpus, split, corpus.vocabulary(), kSentencesPerDirection);
+  Assessment assessment(corpus, corpus.vocabulary());
+  assessment.choose(corpus.directions(split), kSentencesPerDirection);
   std::vector<Trial> trials;
   const auto train_and_try = [&](const std::string& name, int pool) {
     train_locally({config}, kRanks, pool);

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "launch/commands/commands.h"
+#include "launch/list_options.h"
 #include "launch/model_arguments.h"
 #include "worker/assessment.h"
 
@@ -13,6 +14,8 @@ struct EvaluateArguments {
   SearchArguments search;
   std::string corpus;
   std::string split = "test";
+  std::vector<std::string> from;
+  std::vector<std::string> to;
   int64_t sentences = INT64_MAX;
   bool json = false;
 };
@@ -21,15 +24,27 @@ void evaluate(const EvaluateArguments& arguments) {
   const Corpus corpus(arguments.corpus);
   const Split split = arguments.split == "dev" ? Split::dev : Split::test;
   const std::unique_ptr<Transformer> model = arguments.model.load();
-  Assessment assessment(corpus, split, model->vocabulary(), arguments.sentences);
+  std::vector<Direction> directions = corpus.directions(split);
+  const auto leaves_out = [&](const std::vector<std::string>& codes, Language language) {
+    for (const std::string& code : codes) {
+      if (corpus.vocabulary().language(code) == language) return false;
+    }
+    return !codes.empty();
+  };
+  std::erase_if(directions, [&](const Direction& way) {
+    return leaves_out(arguments.from, way.source()) || leaves_out(arguments.to, way.target());
+  });
+  Assessment assessment(corpus, model->vocabulary());
+  assessment.choose(directions, arguments.sentences);
   if (assessment.empty()) {
-    throw UserError("{} has no {} set in the model's languages; prepare one, or choose another --split",
-                    arguments.corpus, arguments.split);
+    throw UserError("{} has no {} set in the model's languages{}; prepare one, or choose another --split",
+                    arguments.corpus, arguments.split,
+                    arguments.from.empty() && arguments.to.empty() ? "" : " and those asked for");
   }
   assessment.pivot_through(arguments.search.pivot);
   const Hypotheses hypotheses = assessment.translate(*model, arguments.search);
   const Report report = assessment.score({&hypotheses, 1});
-  if (const size_t unknown = corpus.directions(split).size() - report.directions.size()) {
+  if (const size_t unknown = directions.size() - report.directions.size()) {
     log::warn("{} directions are left out: the model does not know their languages", unknown);
   }
   fmt::print("{}", arguments.json ? to_json(report).dump() + "\n" : to_table(report));
@@ -44,6 +59,8 @@ void add_evaluate(CLI::App& app) {
   arguments->search.add_to(command);
   command.add_option("CORPUS", arguments->corpus, "What `gourmet prepare` wrote")->required();
   command.add_option("--split", arguments->split)->check(CLI::IsMember({"dev", "test"}))->capture_default_str();
+  as_list(command.add_option("--from", arguments->from, "Only these source languages"), "LANG");
+  as_list(command.add_option("--to", arguments->to, "Only these target languages"), "LANG");
   command.add_option("--sentences", arguments->sentences, "Only the first so many of each direction")
       ->check(CLI::PositiveNumber);
   command.add_flag("--json", arguments->json, "Print JSON instead of a table");

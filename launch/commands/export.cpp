@@ -34,8 +34,8 @@ void export_model(const ExportArguments& arguments) {
                                              : load_model(arguments.model, {});
     if (own_format) return write_exported_model(*model, folder, type);
     const Vocabulary& vocabulary = model->vocabulary();
-    write_ctranslate2_model(*model, arguments.languages.source(vocabulary), arguments.languages.target(vocabulary),
-                            folder, type);
+    write_ctranslate2_model(*model, arguments.languages.source(*model), arguments.languages.target(vocabulary), folder,
+                            type);
   });
   fmt::print("{}\n", arguments.out);
 }

@@ -3,6 +3,7 @@
 #include "common/errors.h"
 #include "data/cleaning.h"
 #include "data/formats/line_reader.h"
+#include "data/text_coder.h"
 #include "launch/commands/commands.h"
 #include "launch/model_arguments.h"
 #include "models/objectives/translation.h"
@@ -18,11 +19,11 @@ struct RescoreArguments {
   std::string encoding;
 };
 
-Tokens encode_line(const Vocabulary& vocabulary, const LineReader& reader, std::string_view line) {
+Tokens encode_line(const LineReader& reader, std::string_view line, TextCoder& coder, bool as_target) {
   if (line.size() <= kMaxLineBytes && !is_utf8(line)) {
     throw UserError("{}, line {}, is not UTF-8; name its encoding with --encoding", reader.name(), reader.lines());
   }
-  Tokens tokens = vocabulary.encode(clean_text(line));
+  Tokens tokens = as_target ? coder.encode_target(clean_text(line)) : coder.encode_source(clean_text(line));
   if (line.size() > kMaxLineBytes || tokens.size() > kMostPositions) {
     throw UserError("{}, line {}, has more than {} pieces; give one sentence a line", reader.name(), reader.lines(),
                     kMostPositions);
@@ -34,8 +35,9 @@ void rescore(const RescoreArguments& arguments) {
   constexpr size_t kPairsAtOnce = 4096;
   const std::unique_ptr<Transformer> model = arguments.model.load();
   const Vocabulary& vocabulary = model->vocabulary();
-  const Vocabulary for_targets = vocabulary.for_text_in(arguments.languages.to);
-  const Language from = arguments.languages.source(vocabulary);
+  TextCoder source_text(vocabulary, arguments.languages.from);
+  TextCoder target_text(vocabulary, arguments.languages.to);
+  const Language from = arguments.languages.source(*model);
   const Language to = arguments.languages.target(vocabulary);
   LineReader sources({.path = arguments.sources, .encoding = arguments.encoding});
   LineReader targets({.path = arguments.targets, .encoding = arguments.encoding});
@@ -56,8 +58,8 @@ void rescore(const RescoreArguments& arguments) {
       throw UserError("{} ends after {} lines, but the other file goes on; the two must match line by line",
                       shorter.name(), shorter.lines());
     }
-    examples.push_back(make_example(*model, {encode_line(vocabulary, sources, *lines[0]), to, 0, from},
-                                    encode_line(for_targets, targets, *lines[1])));
+    examples.push_back(make_example(*model, {encode_line(sources, *lines[0], source_text, false), to, 0, from},
+                                    encode_line(targets, *lines[1], target_text, true)));
     if (examples.size() == kPairsAtOnce) print_scores();
   }
 }

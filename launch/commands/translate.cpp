@@ -31,19 +31,19 @@ void print(const std::vector<ScoredText>& best, int64_t line, bool as_list) {
 
 void translate(const TranslateArguments& arguments) {
   const std::unique_ptr<Transformer> model = arguments.model.load();
-  const Vocabulary& vocabulary = model->vocabulary();
   const auto& [from, to] = arguments.languages;
-  Language source = arguments.languages.source(vocabulary);
+  arguments.languages.source(*model);
+  std::string source = from;
   std::optional<TextTranslator> to_pivot;
   if (const std::string& pivot = arguments.search.pivot; !pivot.empty() && pivot != from && pivot != to) {
     const SearchOptions search{arguments.search.width, arguments.search.length_penalty};
-    to_pivot.emplace(*model, source, vocabulary.language(pivot), TranslateOptions{search}, arguments.split_above);
-    source = vocabulary.language(pivot);
+    to_pivot.emplace(*model, source, pivot, TranslateOptions{search}, arguments.split_above);
+    source = pivot;
   }
   TranslateOptions options{.search = arguments.search, .max_length = arguments.max_length};
   options.search.n_best = std::max(arguments.n_best, 1);
   options.search.width = std::max(options.search.width, arguments.n_best);
-  TextTranslator translator(*model, source, arguments.languages.target(vocabulary), options, arguments.split_above);
+  TextTranslator translator(*model, source, to, options, arguments.split_above);
 
   std::ios::sync_with_stdio(false);
   const Stopwatch clock;

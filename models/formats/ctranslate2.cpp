@@ -16,10 +16,14 @@ constexpr float kBarredLogit = -1e4;
 /// part of each cross-attention's keys and values.
 class TransformerSpec {
  public:
-  TransformerSpec(const Transformer& model, Language target) : model_(model), target_(target) {
+  TransformerSpec(const Transformer& model, Language source, Language target) : model_(model), target_(target) {
     add_stack("encoder", model.layers().encoder);
     add_stack("decoder", model.layers().decoder);
     variables_["encoder/embeddings_0/weight"] = model.layers().encoder.embedding->value;
+    if (const Parameter* factor = model.layers().source_factor) {
+      variables_["encoder/position_encodings/encodings"] =
+          model.sinusoids().add(factor->value[source], std::sqrt(model.config().width()));
+    }
     add_output_layer();
   }
 
@@ -131,7 +135,14 @@ void write_ctranslate2_model(const Transformer& model, Language source, Language
     throw UserError("CTranslate2 has nothing like model.{}; export this model with --format safetensors",
                     config.dlcl() ? "dlcl" : "merged_attention");
   }
-  const TransformerSpec spec(model, target);
+  for (const Language language : {source, target}) {
+    const std::string& code = model.vocabulary().languages()[language];
+    if (model.vocabulary().transliteration(code).changes_text()) {
+      throw UserError(
+          "this model rewrites text in '{}', which CTranslate2 would not; export it with --format safetensors", code);
+    }
+  }
+  const TransformerSpec spec(model, source, target);
   spec.write(folder / "model.bin", type);
 
   const Vocabulary& vocabulary = model.vocabulary();

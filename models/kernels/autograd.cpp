@@ -35,15 +35,24 @@ class FusedOp : public torch::autograd::Node {
   BackwardPass backward_;
 };
 
-}  // namespace
-
-void record(const Tensors& inputs, const Tensors& outputs, std::vector<const Parameter*> parameters,
-            BackwardPass backward) {
+void add_to_graph(const Tensors& inputs, const Tensors& outputs, std::vector<const Parameter*> parameters,
+                  BackwardPass backward) {
   if (!at::GradMode::is_enabled()) return;
   const std::shared_ptr<FusedOp> node(new FusedOp(std::move(parameters), std::move(backward)),
                                       torch::autograd::deleteNode);
   node->set_next_edges(torch::autograd::collect_next_edges(inputs));
   torch::autograd::set_history(outputs, node);
+}
+
+}  // namespace
+
+void record(const Tensors& inputs, const Tensors& outputs, std::vector<const Parameter*> parameters,
+            BackwardPass backward) {
+  if (!at::GradMode::is_enabled()) return;
+  const auto needs_gradient = [](const Tensor& input) { return input.defined() && input.requires_grad(); };
+  const auto learns = [](const Parameter* parameter) { return parameter != nullptr && !parameter->frozen; };
+  if (std::ranges::any_of(inputs, needs_gradient) || std::ranges::any_of(parameters, learns))
+    add_to_graph(inputs, outputs, std::move(parameters), std::move(backward));
 }
 
 Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(const Tensors&)>& function) {
@@ -58,7 +67,7 @@ Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(co
     const at::NoGradGuard no_gradients;
     outputs = detached(function(inputs));
   }
-  record(inputs, outputs, {}, [leaves = detached(inputs), function](const Tensors& d) {
+  add_to_graph(inputs, outputs, {}, [leaves = detached(inputs), function](const Tensors& d) {
     const at::AutoGradMode gradients(true);
     for (const Tensor& leaf : leaves) {
       if (leaf.defined()) leaf.set_requires_grad(true);
@@ -80,6 +89,8 @@ Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(co
 }
 
 void backpropagate(const Tensors& outputs, const Tensors& gradients) {
+  // All that leads to them may be frozen.
+  if (std::ranges::none_of(outputs, &Tensor::requires_grad)) return;
   // On this thread even for a GPU: gradient hooks call MPI and NCCL.
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   torch::autograd::backward(outputs, gradients);

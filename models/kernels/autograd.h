@@ -12,7 +12,8 @@ using Tensors = std::vector<Tensor>;
 /// returns those of the inputs. It must hold outputs only as `detach()`ed aliases, or the graph would own itself.
 using BackwardPass = std::function<Tensors(const Tensors& gradients)>;
 
-/// Enters a fused op in LibTorch's autograd graph, so that it composes with plain ATen. Does nothing without grad mode.
+/// Enters a fused op in LibTorch's autograd graph, so that it composes with plain ATen. Does nothing without grad mode,
+/// or if the op and all before it are frozen.
 void record(const Tensors& inputs, const Tensors& outputs, std::vector<const Parameter*> parameters,
             BackwardPass backward);
 

@@ -38,7 +38,7 @@ Tensor linear_backward(const Tensor& x, const Linear& layer, const Rows& rows, c
       add_block_sums(partial, {layer.bias}, rows);
     });
   }
-  multiply_into(layer.weight->gradient, d_out.t(), x, 1);
+  if (!layer.weight->frozen) multiply_into(layer.weight->gradient, d_out.t(), x, 1);
   return multiply(d_out, layer.weight->value);
 }
 

@@ -56,9 +56,8 @@ struct Sides {
 }  // namespace
 
 Example make_example(const Transformer& model, Source source, Tokens target) {
-  target = model.output().spell(std::move(target), source.target_language);
   // Spelling a long sentence in bytes can take it past the position table.
-  if (target.size() > kMostPositions) target.resize(kMostPositions);
+  target = fitted(model.output().spell(std::move(target), source.target_language));
   return {std::move(source), std::move(target)};
 }
 

@@ -23,6 +23,9 @@ class Declarer {
   /// From the identity, the model starts as a plain Transformer and a rare language's map stays near one.
   const Parameter* language_maps() { return per_language("language_map", {width_, width_}, Kind::identity); }
 
+  /// From zero, it holds only what training puts there.
+  const Parameter* source_factor() { return per_language("source_factor", {width_}, Kind::zeros); }
+
   const Parameter* output_bias(const Parameter& table) {
     Parameter& bias = parameters_.declare("output_bias", {table.shape[0]}, {});
     bias.first_language_row = table.first_language_row;
@@ -95,6 +98,7 @@ class Declarer {
 Layers::Layers(const ModelConfig& config, const Vocabulary& vocabulary, Parameters& parameters) {
   Declarer declare(config, vocabulary, parameters);
   encoder = declare.stack("encoder", declare.embedding("embedding", true), config.encoder_layers(), false);
+  if (config.source_factor()) source_factor = declare.source_factor();
   if (config.language_map()) language_maps = declare.language_maps();
   decoder = declare.stack("decoder",
                           config.tied_embeddings() ? encoder.embedding : declare.embedding("target_embedding", false),

@@ -53,6 +53,8 @@ struct Layers {
   Layers(const ModelConfig& config, const Vocabulary& vocabulary, Parameters& parameters);
 
   Stack encoder;
+  /// [languages, width], by the source's language.
+  const Parameter* source_factor = nullptr;
   const Parameter* language_maps = nullptr;
   Stack decoder;
   /// A value for each row of the target embedding.

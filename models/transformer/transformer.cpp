@@ -16,8 +16,9 @@ class ResidualStream {
   /// Each call names a new site, so no two places share a mask.
   Dropout dropout(double rate) { return {mode_ == Mode::training ? rate : 0, ++sites_}; }
 
-  void start(const TokenInput& tokens, const Stack& stack, const Tensor& sinusoids) {
+  void start(const TokenInput& tokens, const Stack& stack, const Tensor& sinusoids, const Tensor& factors = {}) {
     residual_ = embed(tokens, *stack.embedding, sinusoids, dropout(config_.dropout()), rows_);
+    if (factors.defined()) residual_ = residual_.add(factors);
     if (config_.dlcl()) history_.push_back(residual_);
   }
 
@@ -126,7 +127,13 @@ PackedSources::PackedSources(const Transformer& model, std::span<const Source* c
     : rows(source_sentences(sources, model.vocabulary()), staging, padding),
       input(source_tokens(sources, model.vocabulary()), rows, mode == Mode::training, staging),
       pattern(rows, rows, model.config().heads(), model.config().width(), false, staging),
-      by_language(rows, model.config().width(), staging) {}
+      by_language(rows, model.config().width(), staging) {
+  if (!model.config().source_factor()) return;
+  Tokens languages;
+  for (const Source* source : sources)
+    languages.insert(languages.end(), source->rows(model.vocabulary()), source->language);
+  factors.emplace(std::move(languages), rows, mode == Mode::training, staging);
+}
 
 Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const Compute& compute)
     : config_(config),
@@ -136,6 +143,7 @@ Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const
               layers_.output_bias),
       sinusoids_(sinusoid_table(kMostPositions + 2, config.width(), compute.device, config.positions())) {
   parameters_.allocate(compute);
+  if (config.source_factor()) no_positions_ = at::zeros_like(sinusoids_);
 }
 
 Layout Transformer::layout(bool repeats) const {
@@ -146,7 +154,8 @@ Layout Transformer::layout(bool repeats) const {
 Tensor Transformer::encode(const PackedSources& sources, Mode mode) const {
   const Rows& rows = sources.rows;
   ResidualStream stream(config_, rows, mode);
-  stream.start(sources.input, layers_.encoder, sinusoids_);
+  stream.start(sources.input, layers_.encoder, sinusoids_,
+               sources.factors ? embed(*sources.factors, *layers_.source_factor, no_positions_, {}, rows) : Tensor());
   for (const Layer& layer : layers_.encoder.layers) {
     stream.apply_layer(layer, recomputes_, [&self = layer.self_attention, &sources](ResidualStream& inner) {
       inner.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {

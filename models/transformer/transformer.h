@@ -10,13 +10,19 @@ namespace gourmet {
 /// The most pieces that a model reads or writes in one sentence.
 inline constexpr int kMostPositions = 2048;
 
+/// Cut to that.
+inline Tokens fitted(Tokens tokens) {
+  tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
+  return tokens;
+}
+
 /// A sentence to encode, without its tag and end of sentence.
 struct Source {
   Tokens tokens;
   Language target_language;
   /// Keys the example's dropout.
   uint64_t key = 0;
-  /// Its own, where the vocabulary needs that.
+  /// Its own, where the model needs that.
   Language language = 0;
 
   /// As the encoder reads it, with its tag and end of sentence.
@@ -38,6 +44,8 @@ struct PackedSources {
 
   Rows rows;
   TokenInput input;
+  /// Each row's source language, for a model with a source factor.
+  std::optional<TokenInput> factors;
   AttentionPattern pattern;
   LanguageBlocks by_language;
 };
@@ -66,6 +74,7 @@ class Transformer {
   const Layers& layers() const { return layers_; }
   const Tensor& sinusoids() const { return sinusoids_; }
   const OutputLayer& output() const { return output_; }
+  bool needs_source_language() const { return config_.source_factor() || vocabulary_.needs_source_language(); }
   /// The best that the device can do, for work that `repeats` often enough to repay making a graph or does not.
   Layout layout(bool repeats) const;
 
@@ -87,6 +96,8 @@ class Transformer {
   Layers layers_;
   OutputLayer output_;
   Tensor sinusoids_;
+  /// Zeros, for the source factor.
+  Tensor no_positions_;
   bool recomputes_ = false;
 };
 

@@ -1,0 +1,1 @@
+gourmet_library(languages gourmet_models)

@@ -11,18 +11,11 @@
 namespace gourmet {
 namespace {
 
-/// In lower case. An unknown code is its own name.
-std::string english_name(const std::string& code) {
-  icu::UnicodeString name;
-  std::string text;
-  return icu::Locale(code.c_str()).getDisplayLanguage(icu::Locale::getEnglish(), name).toLower().toUTF8String(text);
-}
-
 std::optional<std::string> language_called(const std::string& name) {
   static const std::map<std::string, std::string> codes = [] {
     std::map<std::string, std::string> by_name;
     for (const char* const* code = icu::Locale::getISOLanguages(); *code != nullptr; ++code) {
-      by_name.emplace(english_name(*code), *code);
+      by_name.emplace(absl::AsciiStrToLower(language_name(*code)), *code);
     }
     return by_name;
   }();
@@ -56,9 +49,15 @@ bool has_language_form(std::string_view code) {
          std::ranges::all_of(code, [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_'; });
 }
 
+std::string language_name(const std::string& code) {
+  icu::UnicodeString name;
+  std::string text;
+  return icu::Locale(code.c_str()).getDisplayLanguage(icu::Locale::getEnglish(), name).toUTF8String(text);
+}
+
 bool is_known_language(std::string_view code) {
   const std::string base(base_language(code));
-  return english_name(base) != base;
+  return language_name(base) != base;
 }
 
 std::optional<std::string> language_labelled(std::string_view label) {

@@ -13,6 +13,9 @@ bool has_language_form(std::string_view code);
 /// "pt" of pt_BR.
 std::string_view base_language(std::string_view code);
 
+/// In English. An unknown code is its own name.
+std::string language_name(const std::string& code);
+
 /// Whether ICU has a name for it. Many small languages are missing there.
 bool is_known_language(std::string_view code);
 

@@ -78,8 +78,9 @@ int main(int argc, char** argv) {
   loading->add_option("--ranks", load.ranks);
   loading->add_option("--pool", load.pool_workers);
   add("reads", probe::count_reads);
-  app.add_subcommand("sentences")->add_option_function<std::string>(
-      "CORPUS", [](const std::string& corpus) { probe::list_sentences(Corpus(corpus)); });
+  app.add_subcommand("sentences")->add_option_function<std::string>("CORPUS", [](const std::string& corpus) {
+    probe::list_sentences(Corpus(corpus));
+  });
   int64_t step = 0;
   add("age", [&](const RunSetup& setup) { probe::age_checkpoint(setup, step); })
       ->add_option("--step", step)

@@ -40,6 +40,8 @@ inline constexpr HandedOn kImport{"import", "Read an OPUS-MT, M2M-100 or NLLB mo
 inline constexpr HandedOn kEvaluate{"evaluate", "Score a model on every direction of a corpus", "gourmet-model"};
 inline constexpr HandedOn kAverage{"average", "Write the mean of the last stage's newest checkpoints as a model",
                                    "gourmet-model"};
+inline constexpr HandedOn kLanguages{
+    "languages", "Compare a model's languages: vectors, clusters, a tree, whom to transfer from", "gourmet-model"};
 inline constexpr HandedOn kDemo{"demo", "Train a tiny model on two ranks, and show what back-translation adds",
                                 "gourmet-model"};
 inline constexpr HandedOn kDoctor{
@@ -51,6 +53,7 @@ void add_export(CLI::App& app);
 void add_import(CLI::App& app);
 void add_evaluate(CLI::App& app);
 void add_average(CLI::App& checkpoint);
+void add_languages(CLI::App& app);
 void add_demo(CLI::App& app);
 
 }  // namespace gourmet::commands

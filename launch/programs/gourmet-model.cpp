@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   add_evaluate(app);
   add_export(app);
   add_import(app);
+  add_languages(app);
   add_demo(app);
   return gourmet::run_command_line(app, argc, argv);
 }

@@ -35,6 +35,15 @@ std::set<std::string> routes(const std::string& task) {
   return result;
 }
 
+TEST(BatchPlan, APivotTaskMakesItsOneDirectionFromBothSidesInTheShareAskedFor) {
+  const std::string task = "{kind: pivot, from: de, to: fr, model: teacher, forward: 0.25}";
+  EXPECT_THAT(routes(task), ::testing::ElementsAre("en>de>fr", "en>fr>de"));
+  const auto examples = all_examples({"stages.0.tasks=" + task, "train.batch_tokens=2000"});
+  const Language french = toy_corpus().vocabulary().language("fr");
+  for (const PlannedExample& example : examples) ASSERT_EQ(example.is_turned(), example.language == french);
+  EXPECT_NEAR(std::ranges::count_if(examples, &PlannedExample::is_turned) / (1.0 * examples.size()), 0.25, 0.02);
+}
+
 TEST(BatchPlan, SharesMatchTheTemperatureFormula) {
   const std::vector<Direction>& directions = toy_corpus().directions(Split::train);
   for (const double temperature : {1.0, 2.0, 5.0, 1000.0}) {
@@ -153,7 +162,7 @@ TEST(BatchPlan, AShortLaterStageHasAFixedTeacherAndTurnsHalfItsPairsRound) {
   // Turned round, these would go into other languages than the task's.
   EXPECT_EQ(turned_share("{steps: 20, tasks: [{kind: robt, to: de}]}"), 0);
   EXPECT_THAT([] { toy_config({"stages.0.teacher=fixed"}); }, refuses("is the first"));
-  EXPECT_THAT([] { toy_config({"stages.0.tasks=[{forward: 1}]"}); }, refuses("needs a robt task"));
+  EXPECT_THAT([] { toy_config({"stages.0.tasks=[{forward: 1}]"}); }, refuses("or a robt task"));
 }
 
 TEST(BatchPlan, RefusesTasksThatMatchNothing) {

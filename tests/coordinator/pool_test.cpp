@@ -68,6 +68,14 @@ TEST(Broker, OnlyAFixedTeachersOwnWeightsWillDoHoweverOld) {
   EXPECT_EQ(answer(broker, *broker.lend(5, 20), 20), 5);
 }
 
+TEST(Broker, WeightsFromBeforeAStageTookItsParentsWillNotDo) {
+  const Config config = toy_config({"stages.1={steps: 40, init: parent, tasks: [{kind: robt}]}"});
+  Broker broker(config, toy_corpus(), {});
+  for (int step = 0; step < 22; ++step) broker.take_step();
+  EXPECT_FALSE(broker.lend(5, 19));
+  EXPECT_EQ(answer(broker, *broker.lend(5, 20), 20), 5);
+}
+
 class ServingCoordinator : public ::testing::Test {
  protected:
   ServingCoordinator() {

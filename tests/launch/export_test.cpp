@@ -11,7 +11,7 @@ TEST(Export, CTranslate2GivesOurTranslationsAndScores) {
   if (!fs::exists(oracle_python())) GTEST_SKIP() << "needs CTranslate2: make oracles";
   const ToyRun aware({"stages.0.steps=150"});
   const ToyRun plain({"stages.0.steps=150", "model={norm: post, language_norm: false, language_map: false}",
-                      "model={language_vocabulary: false, tied_embeddings: false}"});
+                      "model={language_vocabulary: false, tied_embeddings: false, source_factor: true}"});
   aware.train(1);
   plain.train(1);
   expect_ctranslate2_agrees({{aware.folder(), "en", "de"}, {aware.folder(), "en", "fr"}, {plain.folder(), "en", "de"}});

@@ -35,6 +35,7 @@ TEST(Recipes, ThePublishedModelsHaveThePublishedSizes) {
 
 TEST(Recipes, EachTrainsThroughAllItsStages) {
   for (const fs::path& recipe : fs::directory_iterator(recipes())) {
+    if (fs::is_directory(recipe)) continue;
     const ToyRun toy;
     const Outcome outcome = run({program("gourmet-worker"), recipe, "run=" + toy.folder().string(),
                                  "corpus=" + toy_corpus_folder().string(), "device=cpu", "validation.every=0",
@@ -43,6 +44,41 @@ TEST(Recipes, EachTrainsThroughAllItsStages) {
     ASSERT_EQ(outcome.status, 0) << recipe << outcome.err;
     EXPECT_EQ(toy.metrics().back()["step"], 4);
     EXPECT_NEAR(toy.metrics().back()["synthetic_tokens"], 400, 200) << recipe;
+  }
+}
+
+TEST(Recipes, EachTransferRecipeTrainsThroughAllItsStages) {
+  const ToyRun parent;
+  const Scratch& scratch = parent.scratch;
+  for (const std::string pair :
+       {"acu-eng", "agr-eng", "jiv-eng", "de-en", "cs-en", "cs-de", "fr-en", "gu-en", "hi-en"}) {
+    const size_t dash = pair.find('-');
+    for (const auto& [split, lines] : {std::pair{"train", 40}, {"dev", 2}})
+      write_toy_pair(scratch / "text", pair.substr(0, dash), pair.substr(dash + 1), split, lines);
+  }
+  const std::string corpus = scratch / "corpus";
+  ASSERT_EQ(gourmet({"prepare", scratch / "text", "--out", corpus}).status, 0);
+  parent.train(1, {"corpus=" + corpus});
+  fs::create_directory(scratch / "runs");
+  for (const char* name : {"parent", "de-en", "en-cs"})
+    fs::create_directory_symlink(parent.folder(), scratch / "runs" / name);
+
+  for (const fs::path& recipe : fs::directory_iterator(recipes() / "transfer")) {
+    const fs::path copy = scratch.write(recipe.filename(), read_file(recipe));
+    const ToyRun toy;
+    Arguments command{program("gourmet-worker"),
+                      copy,
+                      "run=" + toy.folder().string(),
+                      "corpus=" + corpus,
+                      "device=cpu",
+                      "threads=1",
+                      "model={encoder_layers: 2, decoder_layers: 2, width: 32, feed_forward: 48, heads: 2}",
+                      "train.batch_tokens=50"};
+    const int stages = load_config(copy).stages_size();
+    for (int i = 0; i < stages; ++i) command.push_back(fmt::format("stages.{}.steps=2", i));
+    const Outcome outcome = run(command);
+    ASSERT_EQ(outcome.status, 0) << recipe << outcome.err;
+    EXPECT_EQ(toy.metrics().back()["step"], 2 * stages) << recipe;
   }
 }
 

@@ -24,6 +24,8 @@ struct ReferenceModel::Padded {
   Tensor tokens;
   Tensor real;
   Tensor languages;
+  /// Of sources.
+  std::vector<int64_t> own_languages;
 };
 
 ReferenceModel::ReferenceModel(const Transformer& model) : model_(model) {
@@ -67,6 +69,10 @@ Tensor ReferenceModel::stack(const std::string& name, int depth, const Padded& i
   x = x.mul(input.tokens.ge(0).unsqueeze(2))
           .mul(std::sqrt(config.width()))
           .add(at::cat({angles.sin(), angles.cos()}, 1));
+  if (source == nullptr && config.source_factor()) {
+    const Tensor factors = weight("source_factor").index_select(0, upload(input.own_languages, at::kCPU));
+    x = x.add(factors.unsqueeze(1), std::sqrt(config.width()));
+  }
 
   const auto normed = [&](const std::string& owner, const Tensor& y) { return norm(owner, y, input.languages); };
   const auto sublayer = [&](const std::string& at, const std::function<Tensor(const Tensor&)>& f) {
@@ -122,7 +128,8 @@ Tensor ReferenceModel::log_probabilities(std::span<const Example> examples) cons
     inputs.push_back({-1});
     std::ranges::copy(example.target, std::back_inserter(inputs.back()));
   }
-  const Padded source(sources, upload(targets, at::kCPU));
+  Padded source(sources, upload(targets, at::kCPU));
+  for (const Example& example : examples) source.own_languages.push_back(example.source.language);
   Tensor memory = stack("encoder", config.encoder_layers(), source, nullptr, {});
   if (config.language_map()) memory = memory.bmm(weight("language_map").index_select(0, source.languages));
   const Tensor states = stack("decoder", config.decoder_layers(), Padded(inputs, source.languages), &source, memory);
@@ -171,7 +178,8 @@ std::vector<Example> random_examples(const Transformer& model, int count, uint64
       for (size_t j = 0; j < tokens.size(); ++j) tokens[j] = pieces[pieces.size() - 1 - side.with(j).below(20)];
       return tokens;
     };
-    examples.push_back(make_example(model, {sentence(key.with(0)), language, key.bits()}, sentence(key.with(1))));
+    examples.push_back(
+        make_example(model, {sentence(key.with(0)), language, key.bits(), i % 4}, sentence(key.with(1))));
   }
   return examples;
 }

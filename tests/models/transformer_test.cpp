@@ -87,7 +87,8 @@ INSTANTIATE_TEST_SUITE_P(, EveryModel,
                              Overrides{"model={dropout: 0, width: 64}"},
                              Overrides{"model={dropout: 0, norm: post, language_norm: false, language_map: false}",
                                        "model={language_vocabulary: false, tied_embeddings: false}"},
-                             Overrides{"model={dropout: 0, merged_attention: true, dlcl: true, width: 30, heads: 3}"},
+                             Overrides{"model={dropout: 0, merged_attention: true, dlcl: true, width: 30, heads: 3}",
+                                       "model.source_factor=true"},
                              Overrides{
                                  "model={dropout: 0, norm: post, merged_attention: true, dlcl: true, width: 144}"})),
                          kNameByDevice);

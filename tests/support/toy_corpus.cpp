@@ -1,5 +1,7 @@
 #include "tests/support/toy_corpus.h"
 
+#include <unicode/unistr.h>
+
 #include <fstream>
 
 #include "common/random.h"
@@ -10,39 +12,38 @@ namespace {
 
 std::string sentence(RandomKey meaning, const std::string& language) {
   constexpr uint64_t kWords = 24;
-  const std::string letters = language == "en"   ? "abcdef"
-                              : language == "de" ? "ghijkl"
-                              : language == "fr" ? "mnopqr"
-                                                 : "stuvwx";
+  static const std::map<std::string, std::u32string> alphabets{
+      {"en", U"abcdef"}, {"de", U"ghijkl"}, {"fr", U"mnopqr"}, {"ru", U"бвгдзл"}};
+  const std::u32string letters = alphabets.contains(language) ? alphabets.at(language) : U"stuvwx";
   std::string text;
   for (uint64_t i = 0; i < 4 + meaning.below(4); ++i) {
     const uint64_t word = meaning.with("words").permute(i, kWords);
-    text += {letters[word % 6], letters[word / 6], letters[(word + 1) % 6], ' '};
+    for (const char32_t letter : {letters[word % 6], letters[word / 6], letters[(word + 1) % 6], U' '})
+      icu::UnicodeString(static_cast<UChar32>(letter)).toUTF8String(text);
   }
   text.back() = '\n';
   return text;
 }
 
-void write_pair(const fs::path& folder, RandomKey key, const std::string& a, const std::string& b,
-                const std::string& split, int lines) {
+}  // namespace
+
+void write_toy_pair(const fs::path& folder, const std::string& a, const std::string& b, const std::string& split,
+                    int lines, uint64_t seed) {
+  fs::create_directories(folder);
   const std::string stem = fmt::format("opus.{}-{}-{}", a, b, split);
   for (const std::string& language : {a, b}) {
     std::ofstream file(folder / fmt::format("{}.{}", stem, language));
-    for (int i = 0; i < lines; ++i) file << sentence(key.with(stem).with(i), language);
+    for (int i = 0; i < lines; ++i) file << sentence(RandomKey(seed).with(stem).with(i), language);
   }
 }
 
-}  // namespace
-
 void write_toy_text(const fs::path& folder, uint64_t seed) {
-  fs::create_directories(folder);
-  const RandomKey key(seed);
   for (const auto& [a, b, lines] : {std::tuple{"de", "en", 600}, {"en", "fr", 300}, {"en", "no", 100}}) {
-    write_pair(folder, key, a, b, "train", lines);
-    write_pair(folder, key, a, b, "dev", 10);
-    write_pair(folder, key, a, b, "test", 20);
+    write_toy_pair(folder, a, b, "train", lines, seed);
+    write_toy_pair(folder, a, b, "dev", 10, seed);
+    write_toy_pair(folder, a, b, "test", 20, seed);
   }
-  write_pair(folder, key, "de", "fr", "test", 20);
+  write_toy_pair(folder, "de", "fr", "test", 20, seed);
 }
 
 const fs::path& toy_corpus_folder() {

@@ -9,6 +9,10 @@ namespace gourmet::testing {
 /// words its own way, so a small model learns to translate in seconds.
 void write_toy_text(const fs::path& folder, uint64_t seed = 1);
 
+/// One split of a pair. Russian is in Cyrillic letters, and any further language is spelt as Norwegian is.
+void write_toy_pair(const fs::path& folder, const std::string& a, const std::string& b, const std::string& split,
+                    int lines, uint64_t seed = 1);
+
 /// That text, prepared once for each test process.
 const fs::path& toy_corpus_folder();
 const Corpus& toy_corpus();

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from harness.cli import add_common_options, options_from
 from harness.errors import CannotRunError
 from harness.files import say
-from harness.reproduce import ablation, zero_shot
+from harness.reproduce import ablation, cleaning, language_vectors, parents, pivots, zero_shot
 from harness.reproduce.lab import Lab, Result
 
 METHODS: dict[str, Callable[[Lab], Result]] = {
@@ -15,6 +15,14 @@ METHODS: dict[str, Callable[[Lab], Result]] = {
     "zero-shot-100": zero_shot.on_mini100,
     "same-time": zero_shot.same_time,
     "ablation": ablation.ablation,
+    "parent-child": parents.parent_child,
+    "add-language": parents.add_language,
+    "pivot-adapter": pivots.adapter,
+    "stepwise": pivots.stepwise,
+    "pivot-synthetic": pivots.synthetic,
+    "transliteration": cleaning.transliteration,
+    "alignment-filter": cleaning.alignment_filter,
+    "language-vectors": language_vectors.language_vectors,
 }
 
 

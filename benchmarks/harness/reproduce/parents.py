@@ -1,0 +1,92 @@
+"""Starting from a model of other languages."""
+
+import random
+from pathlib import Path
+from statistics import mean
+
+from harness.files import read_lines
+from harness.reproduce.lab import Lab, Result, print_table
+from harness.reproduce.study import Settings, Study, Test, Texts, pair, task
+
+_CHICHAM = ("acu", "agr", "jiv")
+
+
+def _verses(study: Study) -> dict[str, Texts]:
+    """By language: as many training verses as in the paper, drawn anew for each.
+
+    Dev and test are the same verses in all, so that no parent has seen their English.
+    """
+    sides = {c: read_lines(study.data("bible") / f"{c}.txt.gz") for c in (*_CHICHAM, "eng")}
+    whole = [row for row, verses in enumerate(zip(*sides.values(), strict=True)) if all(verses)]
+    chance = random.Random(0)
+    chance.shuffle(whole)
+    return {
+        code: {
+            **pair(code, "eng", "test", sides, whole[:500]),
+            **pair(code, "eng", "dev", sides, whole[500:800]),
+            **pair(code, "eng", "train", sides, chance.sample(whole[800:], 3_400)),
+        }
+        for code in _CHICHAM
+    }
+
+
+def joint_verses(study: Study) -> Path:
+    files = {name: lines for own in _verses(study).values() for name, lines in own.items()}
+    return study.corpus(files, "--vocab-size", 3_000)
+
+
+def parent_child(lab: Lab) -> Result:
+    """three Chicham languages into English, from a parent of all three, against each alone"""
+    study = Study(lab)
+    joint = joint_verses(study)
+    parent = study.train(joint, {"steps": 2_400, "tasks": task(_CHICHAM, "eng")}, dropout=0.1)
+    rows: dict[str, list[float]] = {"Child only": [], "Parent": [], "Parent, then child": []}
+    for code, files in _verses(study).items():
+        test, tasks = Test(joint, code, "eng"), task(code, "eng")
+        own = study.corpus(files, "--vocab-size", 1_500)
+        alone = study.train(own, {"steps": 1_500, "tasks": tasks}, dropout=0.2)
+        stage = {"steps": 150, "learning_rate": 1e-3, "init": parent, "tasks": tasks}
+        child = study.train(joint, stage, dropout=0.2)
+        for row, model in zip(rows.values(), (alone, parent, child), strict=True):
+            row.append(study.bleu(model, test))
+    print_table(["BLEU", *_CHICHAM], [[name, *row] for name, row in rows.items()])
+    return Result("BLEU", mean(rows["Child only"]), mean(rows["Parent, then child"]))
+
+
+def add_language(lab: Lab) -> Result:
+    """Czech added to a model of English, German and French, against Czech alone"""
+    study = Study(lab)
+    files = {
+        **study.captions("de", "en", range(8_000)),
+        **study.captions("en", "fr", range(8_000, 16_000)),
+    }
+    czech = study.captions("cs", "en", range(25_000, 29_000))
+    old = study.corpus(files, "--vocab-size", 3_000)
+    grown = study.corpus(czech, "--new-pieces", 800, added_to=old)
+    parent = study.train(old, {"steps": 2_400})
+
+    def added(*replay: Settings, steps: int) -> Path:
+        tasks = [task("cs", "en"), task("en", "cs"), *replay]
+        return study.train(
+            grown,
+            {"steps": steps, "learning_rate": 3e-3, "init": parent, "tasks": tasks},
+            dropout=0.1,
+        )
+
+    old_codes = ("de", "en", "fr")
+    models = {
+        "Czech alone": study.train(
+            study.corpus(czech, "--vocab-size", 2_000), {"steps": 1_500}, dropout=0.2
+        ),
+        "Before": parent,
+        "Added, no replay": added(steps=500),
+        "Added": added(task(old_codes, old_codes, weight=2), steps=1_000),
+    }
+    new_ways, old_ways = Test(grown, "cs,en", "cs,en"), Test(old, "de,en,fr", "de,en,fr")
+    new = {name: study.bleu(model, new_ways) for name, model in models.items() if name != "Before"}
+    kept = {name: study.bleu(model, old_ways) for name, model in list(models.items())[1:]}
+    print_table(
+        ["BLEU", "Czech, both ways", "The four old directions"],
+        [[name, new.get(name, ""), kept.get(name, "")] for name in models],
+    )
+    return Result("BLEU", new["Czech alone"], new["Added"])

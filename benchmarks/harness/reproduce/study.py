@@ -1,0 +1,129 @@
+"""Low-resource experiments: small corpora cut from the data sets, and runs that are chosen on dev.
+
+Corpora and runs are named by what they are made of, so methods share them, and an experiment that
+is cut short goes on later.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from harness import texts
+from harness.files import cached, read_lines, say, write_lines
+from harness.process import Argument, Outcome, run
+from harness.reproduce.lab import Lab
+from harness.sides import gourmet
+
+Lines = Sequence[str]
+Texts = Mapping[str, Lines]  # By file name, such as "de-en/train.de".
+Settings = Mapping[str, Any]
+
+STEP_TOKENS = 1_024
+
+
+def pair(first: str, second: str, split: str, sides: Texts, rows: Sequence[int] = ()) -> Texts:
+    """Those rows, or all, of two line-aligned `sides`, which are by language."""
+    rows = rows or range(len(sides[first]))
+    return {
+        f"{first}-{second}/{split}.{code}": [sides[code][row] for row in rows]
+        for code in (first, second)
+    }
+
+
+def task(sources: str | Lines, targets: str | Lines, **options: object) -> Settings:
+    return {"from": sources, "to": targets, **options}
+
+
+def _name(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Test:
+    """The directions that models are compared on."""
+
+    corpus: Path
+    sources: str
+    targets: str
+
+
+@dataclass(frozen=True)
+class Study:
+    lab: Lab
+
+    def gourmet(
+        self, *arguments: Argument, stdin: Path | None = None, stdout: Path | None = None
+    ) -> Outcome:
+        return run(gourmet.command(self.lab.options, *arguments, stdin=stdin, stdout=stdout))
+
+    def data(self, name: str) -> Path:
+        return texts.data_set(self.lab.options, name)
+
+    def multi30k(self, split: str) -> Texts:
+        folder = self.data("multi30k")
+        return {
+            code: read_lines(folder / f"{split}.{code}.gz") for code in ("cs", "de", "en", "fr")
+        }
+
+    def captions(self, first: str, second: str, rows: Sequence[int]) -> Texts:
+        """Those training rows of Multi30k, with its dev and test sets."""
+        return {
+            **pair(first, second, "train", self.multi30k("train"), rows),
+            **pair(first, second, "dev", self.multi30k("dev")),
+            **pair(first, second, "test", self.multi30k("test")),
+        }
+
+    def corpus(self, files: Texts, *flags: Argument, added_to: Path | None = None) -> Path:
+        def build(out: Path) -> None:
+            for name, lines in files.items():
+                write_lines(out / "text" / name, lines)
+            if added_to:
+                shutil.copytree(added_to, out / "corpus")
+            mode = ["--add"] if added_to else []
+            self.gourmet("prepare", out / "text", "--out", out / "corpus", *mode, *flags)
+
+        return cached(self._folder(_name(files, flags, added_to)), build) / "corpus"
+
+    def train(self, corpus: Path, *stages: Settings, **model: object) -> Path:
+        """`tiny` with the defaults, but for the options of `model`."""
+        options = self.lab.options
+        configuration = {
+            "run": "run",
+            "corpus": corpus,
+            "seed": self.lab.seed,
+            "model": {"preset": "tiny", **model},
+            "train": {"batch_tokens": STEP_TOKENS},
+            "validation": {"every": 0},
+            "stages": stages,
+        }
+        folder = self._folder(_name(configuration))
+
+        if not (folder / "seconds").exists():
+            say(f"training {folder / 'run'}")
+            write_lines(folder / "run.yaml", [json.dumps(configuration, default=str)])
+            layout = gourmet.layout(options, options.cores)
+            flags = ("--ranks", layout.ranks, f"threads={layout.threads}")
+            outcome = self.gourmet("train", folder / "run.yaml", *flags)
+            (folder / "seconds").write_text(f"{outcome.seconds:.0f}\n")
+        return folder / "run"
+
+    def bleu(self, model: Path, test: Test, split: str = "test") -> float:
+        """The mean over the directions, with a beam of 4."""
+        arguments: list[Argument] = ["evaluate", model, test.corpus, "--split", split, "--json"]
+        arguments += ["--from", test.sources, "--to", test.targets]
+        report = json.loads(self.gourmet(*arguments, "--threads", self.lab.options.cores).text)
+        return float(mean(direction["bleu"] for direction in report["directions"]))
+
+    def best(self, test: Test, *models: Path) -> Path:
+        """On the dev sets."""
+        scores = {model: self.bleu(model, test, "dev") for model in models}
+        say("dev BLEU: " + ", ".join(f"{score:.2f}" for score in scores.values()))
+        return max(scores, key=lambda model: scores[model])
+
+    def _folder(self, name: str) -> Path:
+        return self.lab.options.gourmet_cache / "studies" / name

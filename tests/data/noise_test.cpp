@@ -1,0 +1,53 @@
+#include "data/noise.h"
+
+#include "tests/support/toy_corpus.h"
+
+namespace gourmet::testing {
+namespace {
+
+class Noise : public ::testing::Test {
+ protected:
+  /// The words' numbers after the noise, with -1 for a blank.
+  std::vector<int> words(const WordNoise& noise, uint64_t seed) const {
+    std::vector<int> found;
+    for (const Token token : noise(tokens, vocabulary, RandomKey(seed))) {
+      const std::string& text = vocabulary.spelling(token);
+      if (token == vocabulary.unknown()) found.push_back(-1);
+      if (text.size() == 1 && text[0] >= '0' && text[0] <= '9') found.push_back(text[0] - '0');
+    }
+    return found;
+  }
+
+  const Vocabulary& vocabulary = toy_corpus().vocabulary();
+  /// Each word has several pieces.
+  Tokens tokens = vocabulary.encode("0 1 2 3 4 5 6 7 8 9");
+};
+
+TEST_F(Noise, NoWordMovesFurtherThanItsLimitAndSomeMoveThatFar) {
+  EXPECT_EQ(WordNoise()(tokens, vocabulary, RandomKey(1)), tokens);
+  for (const int limit : {1, 3}) {
+    int furthest = 0;
+    for (int seed = 0; seed < 2000; ++seed) {
+      const std::vector<int> order = words({.shuffle = limit}, seed);
+      ASSERT_EQ(std::set(order.begin(), order.end()).size(), 10);
+      for (int i = 0; i < 10; ++i) furthest = std::max(furthest, std::abs(order[i] - i));
+    }
+    EXPECT_EQ(furthest, limit);
+  }
+}
+
+TEST_F(Noise, WordsAreDroppedAndBlankedAtTheirRatesAndOneStays) {
+  double left = 0;
+  double blank = 0;
+  for (int seed = 0; seed < 2000; ++seed) {
+    const std::vector<int> found = words({.drop = 0.2, .blank = 0.1}, seed);
+    left += static_cast<double>(found.size());
+    blank += static_cast<double>(std::ranges::count(found, -1));
+    EXPECT_EQ(words({.drop = 1}, seed).size(), 1);
+  }
+  EXPECT_NEAR(left / 20000, 0.8, 0.01);
+  EXPECT_NEAR(blank / left, 0.1, 0.01);
+}
+
+}  // namespace
+}  // namespace gourmet::testing

@@ -18,6 +18,9 @@ void check_limits(const google::protobuf::Message& config);
 /// Fills in the defaults that depend on other options or on the size of the corpus, and checks that options agree.
 void resolve_defaults(Config& config, int64_t training_tokens);
 
+/// The same for one task.
+void resolve_task(TaskConfig& task, StageConfig::Teacher teacher);
+
 /// YAML that `load_config` reads back, with every option that has a value.
 std::string to_yaml(const Config& config);
 

@@ -68,28 +68,6 @@ void resolve_optimizer(TrainConfig& train, const ModelConfig& model, const Stage
   }
 }
 
-void resolve_task(TaskConfig& task, const StageConfig& stage) {
-  const bool pivots = task.kind() == TaskConfig::KIND_PIVOT;
-  const bool robt = task.kind() == TaskConfig::KIND_ROBT;
-  const bool can_turn = pivots || (robt && task.origin() == TaskConfig::ORIGIN_SOURCE);
-  const bool adds_noise = task.kind() == TaskConfig::KIND_AUTOENCODE;
-  const auto refuse_if = [&](bool misplaced, std::string_view key, std::string_view home) {
-    if (misplaced) throw UserError("stage '{}': '{}' needs {}; remove it", stage.name(), key, home);
-  };
-  refuse_if(!can_turn && task.forward() > 0, "forward", "a pivot task, or a robt task with origin: source");
-  refuse_if(!pivots && !task.via().empty(), "via", "a pivot task");
-  refuse_if(!pivots && !robt && task.has_model(), "model", "a pivot or robt task");
-  refuse_if(!adds_noise && task.has_shuffle(), "shuffle", "an autoencode task");
-  refuse_if(!adds_noise && task.has_drop(), "drop", "an autoencode task");
-  refuse_if(!adds_noise && task.has_blank(), "blank", "an autoencode task");
-
-  if (can_turn && !task.has_forward() && !task.has_model() && stage.teacher() == StageConfig::TEACHER_FIXED)
-    task.set_forward(0.5);
-  if (adds_noise && !task.has_shuffle()) task.set_shuffle(3);
-  if (adds_noise && !task.has_drop()) task.set_drop(0.1);
-  if (adds_noise && !task.has_blank()) task.set_blank(0.1);
-}
-
 int64_t steps_before(int stage, const Config& config) {
   int64_t steps = 0;
   for (int i = 0; i < stage; ++i) steps += config.stages(i).steps();
@@ -104,12 +82,16 @@ void resolve_teacher(StageConfig& stage, int index, const Config& config) {
       return task.kind() == TaskConfig::KIND_ROBT && task.origin() == origin;
     });
   };
-  // A stage that only goes from source to target forgets how to read the pivot.
-  const bool pivots = std::ranges::any_of(
-      stage.tasks(), [](const TaskConfig& task) { return task.kind() == TaskConfig::KIND_PIVOT && !task.has_model(); });
+  const auto is_taught = [&](TaskConfig::Kind kind) {
+    return std::ranges::any_of(stage.tasks(),
+                               [&](const TaskConfig& task) { return task.kind() == kind && !task.has_model(); });
+  };
+  // A stage that only goes from source to target forgets how to translate the other way, or from the pivot.
+  const bool pivots = is_taught(TaskConfig::KIND_PIVOT);
+  const bool goes_back = is_taught(TaskConfig::KIND_BACKTRANSLATE) && (index > 0 || !stage.init().empty());
   const bool suits_robt = has_robt(TaskConfig::ORIGIN_SOURCE) && !has_robt(TaskConfig::ORIGIN_TARGET) &&
                           stage.steps() <= steps_before(index, config);
-  if (!stage.has_teacher() && (pivots || suits_robt)) stage.set_teacher(StageConfig::TEACHER_FIXED);
+  if (!stage.has_teacher() && (pivots || goes_back || suits_robt)) stage.set_teacher(StageConfig::TEACHER_FIXED);
   if (index == 0 && stage.init().empty() && stage.teacher() == StageConfig::TEACHER_FIXED) {
     throw UserError("stage '{}' is the first, so no earlier one has trained its teacher; {}", stage.name(),
                     pivots ? "give it an 'init', or its pivot task a 'model'" : "remove 'teacher'");
@@ -122,7 +104,13 @@ void resolve_stage(StageConfig& stage, int index, const Config& config) {
   if (!stage.has_name()) stage.set_name(fmt::format("stage-{}", index + 1));
   if (stage.tasks().empty()) stage.add_tasks();
   resolve_teacher(stage, index, config);
-  for (TaskConfig& task : *stage.mutable_tasks()) resolve_task(task, stage);
+  for (TaskConfig& task : *stage.mutable_tasks()) {
+    try {
+      resolve_task(task, stage.teacher());
+    } catch (const UserError& error) {
+      throw UserError("stage '{}': {}", stage.name(), error.what());
+    }
+  }
 
   // A high rate does a fixed teacher no harm, if the stage is long enough for the trained directions to recover.
   const double length =

@@ -42,7 +42,7 @@ void describe(const google::protobuf::Descriptor& type, const std::string& prefi
     const auto& options = field->options();
     std::string default_text = options.GetExtension(derived);
     if (default_text.empty()) {
-      const std::string value = schema::value_text(defaults, *field);
+      const std::string value = field->is_repeated() ? "" : schema::value_text(defaults, *field);
       default_text = value.empty() ? "none" : fmt::format("`{}`", value);
     }
     const std::string choices =

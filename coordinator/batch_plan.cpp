@@ -27,7 +27,8 @@ std::vector<BatchPlan::Cursor> BatchPlan::make_cursors(const std::string& task) 
   const int64_t window = shuffle_window(std::ssize(corpus_.directions(Split::train)));
   std::vector<Cursor> cursors;
   for (const Direction& direction : corpus_.training_texts()) {
-    const std::string name = fmt::format("{} {}>{}", task, codes[direction.source()], codes[direction.target()]);
+    const std::string name =
+        fmt::format("{} {}>{}{}", task, codes[direction.source()], codes[direction.target()], direction.label());
     const auto saved = state_.cursors().find(name);
     const int64_t drawn = saved == state_.cursors().end() ? 0 : saved->second;
     cursors.push_back({name, {direction, RandomKey(config_.seed()).with(name), window, drawn}});

@@ -53,13 +53,19 @@ std::vector<DealtExample> unpack(const Examples& examples, const Corpus& corpus)
     require(record.direction < directions.size() && record.sentence < directions[record.direction].size() &&
             record.language < corpus.vocabulary().languages().size() &&
             record.synthetic_length * width <= tokens.size());
-    dealt.push_back({record, Tokens(record.synthetic_length)});
-    for (Token& token : dealt.back().synthetic) {
-      std::memcpy(&token, tokens.data(), width);
-      tokens.remove_prefix(width);
-    }
+    dealt.push_back({record, take_tokens(tokens, record.synthetic_length, corpus.vocabulary())});
   }
   return dealt;
+}
+
+Tokens take_tokens(std::string_view& bytes, size_t length, const Vocabulary& vocabulary) {
+  const size_t width = token_bytes(vocabulary);
+  Tokens tokens(length);
+  for (Token& token : tokens) {
+    std::memcpy(&token, bytes.data(), width);
+    bytes.remove_prefix(width);
+  }
+  return tokens;
 }
 
 void append(std::span<const Token> tokens, const Vocabulary& vocabulary, Answers& answers) {

@@ -71,6 +71,9 @@ inline int64_t count_of(const Examples& examples) {
 /// Throws unless the examples are whole, and name what the corpus has.
 std::vector<DealtExample> unpack(const Examples& examples, const Corpus& corpus);
 
+/// Takes a sentence off the front of tokens as they travel.
+Tokens take_tokens(std::string_view& bytes, size_t length, const Vocabulary& vocabulary);
+
 void append(std::span<const Token> tokens, const Vocabulary& vocabulary, Answers& answers);
 
 /// Whether the lengths add up, and the corpus could have each sentence.

@@ -31,7 +31,11 @@ Task::Task(const TaskConfig& config, const Corpus& corpus, double temperature, i
       to_(allowed(config.to(), corpus.vocabulary())) {
   switch (kind_) {
     case TaskConfig::KIND_TRANSLATE:
+    case TaskConfig::KIND_STORED:
       choose_pairs();
+      break;
+    case TaskConfig::KIND_BACKTRANSLATE:
+      choose_monolingual_text(config);
       break;
     case TaskConfig::KIND_ROBT:
       choose_back_translations(config);
@@ -62,10 +66,35 @@ void Task::weigh(size_t first, double share) {
 }
 
 void Task::choose_pairs() {
-  for (int i = 0; i < std::ssize(corpus_.directions(Split::train)); ++i) {
-    if (covers(texts_[i].source(), texts_[i].target())) choices_.push_back({i});
+  const bool stored = kind_ == TaskConfig::KIND_STORED;
+  for (int i = 0; i < std::ssize(texts_); ++i) {
+    const Direction& text = texts_[i];
+    if (text.is_synthetic() == stored && text.source() != text.target() && covers(text.source(), text.target()))
+      choices_.push_back({i});
   }
+  if (choices_.empty() && stored)
+    throw UserError(
+        "a stored task matches no pair; make some with `gourmet backtranslate`, or widen its 'from' and 'to'");
   if (choices_.empty()) throw UserError("a translate task matches no training pair; widen its 'from' and 'to'");
+  weigh(0, 1);
+}
+
+// Unless sources are named, text goes back only along directions that have real pairs to learn from.
+void Task::choose_monolingual_text(const TaskConfig& config) {
+  for (int i = 0; i < std::ssize(texts_); ++i) {
+    const Language t = texts_[i].target();
+    Choice choice{i, Synthesis::source_from_target, t};
+    for (Language z = 0; z < std::ssize(from_) && texts_[i].source() == t; ++z) {
+      if (z != t && covers(z, t) && (!config.from().empty() || corpus_.supervised(t, z)))
+        choice.synthetic_languages.push_back(z);
+    }
+    if (!choice.synthetic_languages.empty()) choices_.push_back(std::move(choice));
+  }
+  if (choices_.empty()) {
+    throw UserError(
+        "there is no monolingual text to back-translate for these languages; add some with `gourmet prepare --mono`, "
+        "or check 'from' and 'to'");
+  }
   weigh(0, 1);
 }
 
@@ -125,7 +154,8 @@ void Task::choose_pivots(const TaskConfig& config, Synthesis synthesis, double s
 
 void Task::choose_noisy_copies() {
   for (int i = 0; i < std::ssize(texts_); ++i) {
-    if (from_[texts_[i].target()] && to_[texts_[i].target()]) choices_.push_back({i, Synthesis::source_from_noise});
+    if (!texts_[i].is_synthetic() && from_[texts_[i].target()] && to_[texts_[i].target()])
+      choices_.push_back({i, Synthesis::source_from_noise});
   }
   if (choices_.empty()) throw UserError("an autoencode task matches no training text; widen its 'from' and 'to'");
   weigh(0, 1);

@@ -37,6 +37,7 @@ class Task {
   };
 
   void choose_pairs();
+  void choose_monolingual_text(const TaskConfig& config);
   void choose_back_translations(const TaskConfig& config);
   void choose_pivots(const TaskConfig& config, Synthesis synthesis, double share);
   void choose_noisy_copies();

@@ -31,6 +31,7 @@ class Bitext {
   int64_t size;
   int block_size;
   int sides;
+  bool synthetic;
   uint32_t pieces;
   std::vector<store::Block> blocks;
 
@@ -74,6 +75,10 @@ Direction::Direction(const Bitext& bitext, bool reversed) : bitext_(&bitext), re
 
 Language Direction::source() const { return bitext_->languages[reversed_]; }
 Language Direction::target() const { return bitext_->languages[!reversed_]; }
+bool Direction::is_synthetic() const { return bitext_->synthetic; }
+
+std::string Direction::label() const { return is_synthetic() ? bitext_->file.filename().string() : ""; }
+
 int64_t Direction::size() const { return bitext_->size; }
 int Direction::source_length(int64_t sentence) const { return bitext_->length(sentence, reversed_); }
 int Direction::target_length(int64_t sentence) const { return bitext_->length(sentence, !reversed_); }
@@ -90,6 +95,7 @@ struct Corpus::State {
   std::deque<Bitext> bitexts;
   PerSplit<std::vector<Direction>> directions;
   PerSplit<std::vector<Direction>> monolingual;
+  std::vector<Direction> synthetic;
   std::vector<Direction> training_texts;
   int64_t training_tokens = 0;
 
@@ -97,7 +103,7 @@ struct Corpus::State {
     PerSplit<int64_t> sizes;
     for (const Split split : kSplits) sizes[split] = split_of(pair, split).size();
     const int sides = pair.languages_size();
-    if (sides == 2) training_tokens += split_of(pair, Split::train).tokens();
+    if (sides == 2 && !pair.synthetic()) training_tokens += split_of(pair, Split::train).tokens();
     const fs::path path = folder / pair.file().name();
     const auto blocks = store::find_blocks(path, files.emplace_back(path).bytes(), sizes, manifest.block_size(), sides);
     for (const Split split : kSplits) {
@@ -108,8 +114,13 @@ struct Corpus::State {
            .size = sizes[split],
            .block_size = manifest.block_size(),
            .sides = sides,
+           .synthetic = pair.synthetic(),
            .pieces = static_cast<uint32_t>(vocabulary.pieces()),
            .blocks = blocks[split]});
+      if (pair.synthetic()) {
+        synthetic.emplace_back(bitexts.back(), false);
+        continue;
+      }
       (sides == 2 ? directions : monolingual)[split].emplace_back(bitexts.back(), false);
       if (sides == 2) directions[split].emplace_back(bitexts.back(), true);
     }
@@ -125,9 +136,12 @@ Corpus::Corpus(const fs::path& folder) : state_(std::make_unique<State>()) {
   for (auto& directions : state_->directions.values) std::ranges::sort(directions, {}, target_then_source);
   state_->training_texts = directions(Split::train);
   std::ranges::copy(monolingual(Split::train), std::back_inserter(state_->training_texts));
+  std::ranges::copy(state_->synthetic, std::back_inserter(state_->training_texts));
 }
 
 Corpus::~Corpus() = default;
+
+const fs::path& Corpus::folder() const { return state_->folder; }
 
 const Vocabulary& Corpus::vocabulary() const { return state_->vocabulary; }
 

@@ -20,6 +20,10 @@ class Direction {
 
   Language source() const;
   Language target() const;
+  /// Whether a model has made its sources.
+  bool is_synthetic() const;
+  /// Differs for each text of a corpus that goes the same way; empty for the real one.
+  std::string label() const;
   /// Sentence pairs; never zero.
   int64_t size() const;
   int source_length(int64_t sentence) const;
@@ -41,6 +45,7 @@ class Corpus {
   explicit Corpus(const std::filesystem::path& folder);
   ~Corpus();
 
+  const std::filesystem::path& folder() const;
   const Vocabulary& vocabulary() const;
   /// Changes whenever the vocabulary or a training sentence does, and only then.
   const std::string& fingerprint() const;
@@ -48,7 +53,7 @@ class Corpus {
   const std::vector<Direction>& directions(Split split) const;
   /// Text with no translation, by language: each has the same sentence as its source and its target.
   const std::vector<Direction>& monolingual(Split split) const;
-  /// All that a task can draw from: the training directions, then the monolingual training text.
+  /// All that a task can draw from: the training directions, then monolingual text and stored back-translations.
   const std::vector<Direction>& training_texts() const;
   /// Whether there are training pairs for this direction; if not, it is zero-shot.
   bool supervised(Language source, Language target) const;

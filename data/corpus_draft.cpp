@@ -59,13 +59,14 @@ void CorpusDraft::check_destination() const {
   }
 }
 
-void CorpusDraft::keep(const fs::path& name) const {
-  const fs::path from = workspace_.destination() / name;
+void CorpusDraft::keep(const fs::path& file) const {
+  const fs::path to = workspace_.corpus() / file.filename();
+  fs::remove(to);
   std::error_code no_links;
-  fs::create_hard_link(from, workspace_.corpus() / name, no_links);
+  fs::create_hard_link(file, to, no_links);
   if (!no_links) return;
-  fs::copy_file(from, workspace_.corpus() / name);
-  sync_to_disk(workspace_.corpus() / name);
+  fs::copy_file(file, to);
+  sync_to_disk(to);
 }
 
 void CorpusDraft::publish() {

@@ -34,8 +34,8 @@ class CorpusDraft {
   CorpusDraft& operator=(const CorpusDraft&) = delete;
   ~CorpusDraft();
 
-  /// Puts a file of the destination into the new corpus too.
-  void keep(const fs::path& name) const;
+  /// Puts another corpus's file into the new one too.
+  void keep(const fs::path& file) const;
   void publish();
 
  private:

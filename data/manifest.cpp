@@ -24,7 +24,9 @@ std::string fingerprint(const stored::CorpusManifest& manifest) {
 int lowest_format_version(const Vocabulary& vocabulary, const std::vector<stored::CorpusPair>& pairs) {
   const auto is_rewritten = [&](const std::string& code) { return vocabulary.transliteration(code).changes_text(); };
   const auto is_monolingual = [](const stored::CorpusPair& pair) { return pair.languages_size() == 1; };
-  if (std::ranges::any_of(vocabulary.languages(), is_rewritten)) return 3;
+  if (std::ranges::any_of(vocabulary.languages(), is_rewritten) ||
+      std::ranges::any_of(pairs, &stored::CorpusPair::synthetic))
+    return 3;
   return vocabulary.is_imported() || std::ranges::any_of(pairs, is_monolingual) ? 2 : 1;
 }
 
@@ -64,7 +66,7 @@ void write_manifest(const fs::path& folder, const Vocabulary& vocabulary, int ma
     write_file_atomically(folder / name, content);
     return seal_file(folder / name);
   };
-  std::ranges::sort(pairs, {}, languages_of);
+  std::ranges::stable_sort(pairs, {}, languages_of);
   stored::CorpusManifest manifest;
   manifest.set_format_version(lowest_format_version(vocabulary, pairs));
   manifest.set_max_length(max_length);

@@ -5,13 +5,16 @@
 
 namespace gourmet {
 
-/// What a denoising auto-encoder does to whole words, in this order (Lample et al. 2018).
+/// What a denoising auto-encoder does to whole words, in this order. The unknown piece stands for what is hidden.
 struct WordNoise {
-  /// No word moves further than this.
+  /// As in Lample et al. (2018). No word moves further than `shuffle`; the others are chances, and one word stays.
   int shuffle = 0;
-  /// Chances. One word always stays, and a blanked word becomes the unknown piece.
   double drop = 0;
   double blank = 0;
+  /// As in mBART (Liu et al. 2020). The line's sentences are put in a random order, and this share of the words is
+  /// hidden in spans with Poisson lengths. Each span becomes one piece, even an empty span.
+  double spans = 0;
+  double span_length = 3.5;
 
   Tokens operator()(std::span<const Token> tokens, const Vocabulary& vocabulary, RandomKey key) const;
 };

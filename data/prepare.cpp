@@ -112,7 +112,7 @@ class Preparation {
     max_length_ = manifest.max_length();
     for (const stored::CorpusPair& pair : manifest.pairs()) {
       const std::array languages = languages_of(pair);
-      if (std::ranges::find(inputs_, languages, &PairInput::languages) == inputs_.end()) {
+      if (pair.synthetic() || std::ranges::find(inputs_, languages, &PairInput::languages) == inputs_.end()) {
         kept_.push_back(pair);
       } else if (!options_.overwrite) {
         throw UserError(
@@ -166,7 +166,7 @@ class Preparation {
 
     const Vocabulary vocabulary = vocabulary_->with_languages(counts, transliterations_);
     report.languages = static_cast<int>(vocabulary.languages().size());
-    for (const stored::CorpusPair& pair : kept_) draft_->keep(pair.file().name());
+    for (const stored::CorpusPair& pair : kept_) draft_->keep(workspace_.destination() / pair.file().name());
     write_manifest(workspace_.corpus(), vocabulary, max_length_, std::move(entries));
     draft_->publish();
     for (const std::string& warning : warnings) log::warn("{}", warning);

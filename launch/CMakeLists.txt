@@ -17,11 +17,12 @@ set_source_files_properties(${sources} PROPERTIES UNITY_GROUP with_models)
 set_target_properties(gourmet_launch PROPERTIES UNITY_BUILD_MODE GROUP)
 compile_apart(cli11.cpp)
 
-set(programs gourmet gourmet-coordinator gourmet-worker gourmet-model gourmet-doctor gourmet-prepare)
+set(programs gourmet gourmet-coordinator gourmet-worker gourmet-model gourmet-doctor gourmet-prepare
+             gourmet-backtranslate)
 foreach(program ${programs})
   add_executable(${program} programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE gourmet_launch)
-  if(program MATCHES "worker|model|doctor")
+  if(program MATCHES "worker|model|doctor|backtranslate")
     target_link_libraries(${program} PRIVATE torch)
   endif()
   # MPI, NCCL and cuBLAS are slow to load, and not every program calls them.

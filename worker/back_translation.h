@@ -12,15 +12,15 @@ class BackTranslator {
   /// `teacher` serves all of the run's `tasks` but those with a model of their own, which is read when first needed.
   BackTranslator(const Transformer& teacher, const Corpus& corpus, std::span<const TaskConfig> tasks);
 
-  /// Fills in each example that awaits one, by greedy search. Returns the tokens made.
+  /// Fills in each example that awaits one. A sample depends on the example alone. Returns the tokens made.
   int64_t complete(std::span<DealtExample> examples);
   /// Call after the teacher's weights change.
-  void forget_weights() { generators_.at("").translator.forget_weights(); }
+  void forget_weights();
 
  private:
-  /// A model, whose vocabulary need not be the corpus's.
+  /// A model, whose vocabulary need not be the corpus's, with a way to search.
   struct Generator {
-    Generator(const Transformer& model, const Corpus& corpus);
+    Generator(const Transformer& model, const Corpus& corpus, const TaskConfig& task);
 
     const Vocabulary& vocabulary;
     Translator translator;
@@ -28,16 +28,18 @@ class BackTranslator {
     Recoder out;
   };
 
-  Generator& generator(const std::string& path);
+  Generator& generator(int task);
   int64_t complete(std::span<DealtExample* const> examples, Generator& generator) const;
 
+  const Transformer& teacher_;
   const Corpus& corpus_;
-  Compute compute_;
-  /// By task; empty for the teacher.
-  std::vector<std::string> paths_;
-  std::vector<std::unique_ptr<Transformer>> loaded_;
+  std::vector<TaskConfig> tasks_;
+  /// By task: the first that has the same model and search, and so can share its batches.
+  std::vector<int> first_alike_;
   /// By path.
-  std::map<std::string, Generator> generators_;
+  std::map<std::string, std::unique_ptr<Transformer>> models_;
+  /// By such a first task.
+  std::map<int, Generator> generators_;
 };
 
 }  // namespace gourmet

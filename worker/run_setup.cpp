@@ -1,10 +1,26 @@
 #include "worker/run_setup.h"
 
+#include <algorithm>
+
 #include "common/config.h"
 #include "coordinator/batch_plan.h"
 #include "worker/parent_model.h"
 
 namespace gourmet {
+namespace {
+
+void default_to_stored_pairs(Config& config, const Corpus& corpus) {
+  if (std::ranges::none_of(corpus.training_texts(), &Direction::is_synthetic)) return;
+  for (StageConfig& stage : *config.mutable_stages()) {
+    if (!stage.tasks().empty()) continue;
+    stage.add_tasks();
+    TaskConfig& stored = *stage.add_tasks();
+    stored.set_kind(TaskConfig::KIND_STORED);
+    stored.set_weight(2);
+  }
+}
+
+}  // namespace
 
 RunSetup::RunSetup(const fs::path& file, const std::vector<std::string>& overrides)
     : config(load_config(file, overrides)), corpus(config.corpus()), run(config.run()) {
@@ -13,6 +29,7 @@ RunSetup::RunSetup(const fs::path& file, const std::vector<std::string>& overrid
   if (fs::exists(run.metrics()) && !fs::exists(run.config())) {
     throw UserError("{} is not from a Gourmet run, and would be overwritten; set 'run' to a new folder", run.metrics());
   }
+  default_to_stored_pairs(config, corpus);
   follow_parent(config, corpus.vocabulary());
   resolve_defaults(config, corpus.training_tokens());
   const BatchPlan checks_the_tasks(config, corpus);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordinator/stages.h"
+#include "data/noise.h"
 
 namespace gourmet {
 namespace {
@@ -25,23 +26,29 @@ ShareReader::ShareReader(const Config& config, const Corpus& corpus, const Trans
       model_(model),
       teacher_(teacher),
       splitter_(model.vocabulary(), config.train().subword_dropout()),
-      key_(RandomKey(config.seed()).with("dropout")) {
-  for (const TaskConfig& task : all_tasks(config)) noises_.push_back({task.shuffle(), task.drop(), task.blank()});
-}
+      key_(RandomKey(config.seed()).with("dropout")),
+      tasks_(all_tasks(config)) {}
 
 Example ShareReader::pair_of(DealtExample& planned, const Direction& text, RandomKey key) const {
-  Tokens source = text.source_tokens(planned.sentence);
-  Tokens target = text.target_tokens(planned.sentence);
-  if (planned.synthesis == Synthesis::none)
-    return {{std::move(source), text.target(), key.bits(), text.source()}, std::move(target)};
-  if (planned.synthesis == Synthesis::source_from_noise) {
-    source = noises_.at(planned.task)(target, corpus_.vocabulary(), key.with("noise"));
-    return {{std::move(source), text.target(), key.bits(), text.target()}, std::move(target)};
-  }
-  if (planned.is_turned() && may_be_target(planned.synthetic, source)) {
+  const TaskConfig& task = tasks_.at(planned.task);
+  const Vocabulary& vocabulary = corpus_.vocabulary();
+  Example pair{{text.source_tokens(planned.sentence), text.target(), key.bits(), text.source()},
+               text.target_tokens(planned.sentence)};
+  auto& [source, target] = pair;
+  if (planned.is_turned() && may_be_target(planned.synthetic, source.tokens))
     return {{std::move(target), planned.language, key.bits(), text.target()}, std::move(planned.synthetic)};
+  if (planned.is_synthetic()) {
+    source.tokens = std::move(planned.synthetic);
+    source.language = planned.language;
+  } else if (planned.synthesis == Synthesis::source_from_noise) {
+    const WordNoise noise{task.shuffle(), task.drop(), task.blank(), task.spans(), task.span_length()};
+    source.tokens = noise(target, vocabulary, key.with("noise"));
+    source.language = text.target();
   }
-  return {{std::move(planned.synthetic), text.target(), key.bits(), planned.language}, std::move(target)};
+  // No real source starts with this piece, so it serves as the mark.
+  if (task.tag()) source.tokens.insert(source.tokens.begin(), vocabulary.end_of_sentence());
+  source.tokens = fitted(std::move(source.tokens));
+  return pair;
 }
 
 ShareExamples ShareReader::read(std::span<DealtExample> share, int64_t step) const {
@@ -63,7 +70,7 @@ ShareExamples ShareReader::read(std::span<DealtExample> share, int64_t step) con
     const auto tokens = static_cast<double>(planned.is_turned() ? direction.target_length(planned.sentence) + 1
                                                                 : example.target_rows());
     counts.target_tokens += tokens;
-    if (planned.is_synthetic()) counts.synthetic_tokens += tokens;
+    if (planned.is_synthetic() || direction.is_synthetic()) counts.synthetic_tokens += tokens;
     if (planned.synthetic_length > 0) counts.pool_tokens += tokens;
     examples.push_back(std::move(example));
   }

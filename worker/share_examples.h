@@ -1,6 +1,5 @@
 #pragma once
 
-#include "data/noise.h"
 #include "data/piece_splitter.h"
 #include "models/objectives/translation.h"
 #include "worker/step_sums.h"
@@ -32,7 +31,7 @@ class ShareReader {
   PieceSplitter splitter_;
   RandomKey key_;
   /// By task.
-  std::vector<WordNoise> noises_;
+  std::vector<TaskConfig> tasks_;
 };
 
 }  // namespace gourmet

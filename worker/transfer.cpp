@@ -84,6 +84,8 @@ void check_one_table(const StageConfig& stage, const Transformer& model) {
   }
 }
 
+}  // namespace
+
 void check_task_model(const TaskConfig& task, const Corpus& corpus) {
   const Vocabulary vocabulary = saved_vocabulary(task.model());
   const std::vector<std::string>& codes = corpus.vocabulary().languages();
@@ -94,8 +96,6 @@ void check_task_model(const TaskConfig& task, const Corpus& corpus) {
         codes[source], codes[target], task.model(), fmt::join(vocabulary.languages(), ", "));
   }
 }
-
-}  // namespace
 
 void check_transfer(const StageConfig& stage, bool begun, const Transformer& model, const Corpus& corpus) {
   try {

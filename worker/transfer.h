@@ -10,6 +10,9 @@ namespace gourmet {
 /// that has `begun` needs no parents. It reads no weights.
 void check_transfer(const StageConfig& stage, bool begun, const Transformer& model, const Corpus& corpus);
 
+/// Throws a UserError unless the task's `model` knows the languages that it must translate.
+void check_task_model(const TaskConfig& task, const Corpus& corpus);
+
 /// Applies the stage's `init` to the model's weights.
 void transfer_weights(const StageConfig& stage, const Transformer& model, const Corpus& corpus);
 

@@ -19,7 +19,7 @@ from harness.measures import GROUPS, MEASURES
 from harness.options import ROOT, Options
 from harness.runner import Runner
 
-_PEERS = ("fairseq", "eole", "marian", "ctranslate2")
+_PEERS = ("fairseq", "eole", "marian", "ctranslate2", "fast_align")
 
 
 def _count(text: str) -> int:

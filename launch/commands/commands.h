@@ -42,6 +42,8 @@ inline constexpr HandedOn kAverage{"average", "Write the mean of the last stage'
                                    "gourmet-model"};
 inline constexpr HandedOn kLanguages{
     "languages", "Compare a model's languages: vectors, clusters, a tree, whom to transfer from", "gourmet-model"};
+inline constexpr HandedOn kBacktranslate{"backtranslate", "Add back-translations of its monolingual text to a corpus",
+                                         "gourmet-backtranslate"};
 inline constexpr HandedOn kDemo{"demo", "Train a tiny model on two ranks, and show what back-translation adds",
                                 "gourmet-model"};
 inline constexpr HandedOn kDoctor{

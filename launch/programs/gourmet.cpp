@@ -32,7 +32,8 @@ int main(int argc, char** argv) {
   add_status(app);
   add_report(app);
   hand_on(add_checkpoint(app), kAverage);
-  for (const HandedOn& command : {kTranslate, kRescore, kEvaluate, kExport, kImport, kLanguages}) hand_on(app, command);
+  for (const HandedOn& command : {kTranslate, kRescore, kEvaluate, kBacktranslate, kExport, kImport, kLanguages})
+    hand_on(app, command);
   add_score(app);
   add_options(app);
   hand_on(app, kDoctor);

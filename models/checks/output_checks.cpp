@@ -63,6 +63,29 @@ void check_best_classes(Bench& bench, const Compute& compute) {
                                         relative_error(allowed.gather(1, classes.to(at::kCPU, at::kLong)), expected)));
 }
 
+/// A draw must fall within its class's stretch of the cumulative distribution.
+void check_sampling(Bench& bench, const Compute& compute, double threshold) {
+  const std::vector<float> draws{0.03F, 0.3F, 0.52F, 0.8F, 0.999F};
+  Logits logits(bench, compute, 1003);
+  const Staged<float> uniforms = logits.staging.add(draws);
+  const Tensor scores = float_scratch({kRows, 1}, logits.buffer());
+  const Tensor classes = at::empty_like(scores, at::kInt);
+  logits.staging.run([&] {
+    sample_classes_(logits.buffer(), logits.rows, logits.classes, uniforms.data(), threshold, classes, scores);
+    return Tensors();
+  });
+  const Tensor expected = logits.log_probabilities().detach();
+  const Tensor chances = expected.exp();
+  for (int i = 0; i + 1 < kRows; ++i) chances[i][3 * i + 1].zero_();
+  chances.mul_(chances.ge(chances.amax(1, true).clamp_max(threshold)));
+  chances.div_(chances.sum(1, true));
+  const Tensor drawn = classes.to(at::kCPU, at::kLong);
+  const Tensor to_end = chances.cumsum(1).gather(1, drawn).sub(upload(draws, at::kCPU).unsqueeze(1));
+  const Tensor outside = to_end.neg().maximum(to_end.sub(chances.gather(1, drawn)));
+  bench.report(threshold > 0 ? "restricted sampling" : "sampling",
+               std::max(relative_error(scores, expected.gather(1, drawn)), outside.max().item<double>()));
+}
+
 /// Two languages, which share piece 33.
 void check_gathering(Bench& bench, const Compute& compute, int width) {
   const Tokens pieces{2, 33, 34, -1, 0, 1, 33, 39};
@@ -96,6 +119,7 @@ void check_output_layer(Bench& bench, const Compute& compute, int width) {
   check_gathering(bench, compute, width);
   for (const int classes : {301, 64003}) check_cross_entropy(bench, compute, classes);
   check_best_classes(bench, compute);
+  for (const double threshold : {0.0, 0.01}) check_sampling(bench, compute, threshold);
 }
 
 }  // namespace gourmet::checks

@@ -25,4 +25,16 @@ void best_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_
   });
 }
 
+void sample_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_classes, const float* uniforms,
+                     double threshold, const Tensor& classes, const Tensor& log_probabilities) {
+  // Far below what a draw can tell apart, and far above a struck logit.
+  const auto log_threshold = static_cast<float>(std::log(std::max(threshold, 1e-30)));
+  with_type_of(logits, [&]<class T>() {
+    const Tensor sums = float_scratch({rows.size, most_classes / SampleClass<T>::kBlock + 1}, logits);
+    launch(SampleClass<T>{data<T>(logits), rows.data(), uniforms, log_threshold, tile<float>(sums),
+                          data<int32_t>(classes), data<float>(log_probabilities)},
+           rows.size, logits);
+  });
+}
+
 }  // namespace gourmet

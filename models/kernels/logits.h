@@ -18,4 +18,9 @@ void smoothed_cross_entropy_(const Tensor& logits, const Staged<LogitRow>& rows,
 void best_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_classes, const Tensor& classes,
                    const Tensor& log_probabilities);
 
+/// The same for one class of each row, drawn by its number in `uniforms` from those that are at least as likely as
+/// `threshold`. A threshold of 0 is plain sampling, and one above a half is greedy.
+void sample_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_classes, const float* uniforms,
+                     double threshold, const Tensor& classes, const Tensor& log_probabilities);
+
 }  // namespace gourmet

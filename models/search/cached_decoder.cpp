@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/random.h"
+
 namespace gourmet {
 
 GatheredClasses::GatheredClasses(const Transformer& model, std::span<const Language> languages)
@@ -43,7 +45,8 @@ CachedDecoder::CachedDecoder(const Transformer& model, std::span<const Source* c
     return std::vector<Tensor>();
   });
   for (int64_t i = 0; i < std::ssize(sources); ++i) {
-    rows_.push_back({sources[i]->target_language, packed.rows.sentence_offsets[i], packed.rows.length(i)});
+    rows_.push_back(
+        {sources[i]->target_language, packed.rows.sentence_offsets[i], packed.rows.length(i), sources[i]->key});
     longest_source_ = std::max(longest_source_, packed.rows.length(i));
   }
   make_room_in_history(expected_entries);
@@ -74,14 +77,28 @@ std::vector<Candidate> CachedDecoder::step(const Tokens& tokens, const std::vect
   const TokenInput input(std::move(inputs), rows, /*for_training=*/false, staging);
   locate_entries(rows.count(), staging);
   const std::vector<Scoring> scorings = plan_scoring(rows, may_end, staging);
+  Staged<float> uniforms;
+  if (threshold_) {
+    std::vector<float> draws(rows.count());
+    for (int64_t i = 0; i < live; ++i) draws[i] = static_cast<float>(RandomKey(rows_[i].key).with(position_).uniform());
+    uniforms = staging.add(draws);
+    staging.depend_on(std::bit_cast<int64_t>(*threshold_));
+  }
 
   const Tensor best = staging.run([&] {
     const Tensor states = model_.decode(input, rows, *this, Mode::inference);
     // Classes, then the bits of their log-probabilities: one tensor, to wait for one copy.
     const Tensor result = at::empty({2, rows.count(), count}, states.options().dtype(at::kInt));
-    for (const auto& [classes, chunk] : scorings) {
-      best_classes_(chunk.logits(states, classes.weights), chunk.rows, model_.output().most_classes(),
-                    chunk.of(result[0]), chunk.of(result[1]));
+    const int most = model_.output().most_classes();
+    for (int64_t first = 0; const auto& [classes, chunk] : scorings) {
+      const Tensor logits = chunk.logits(states, classes.weights);
+      if (threshold_) {
+        sample_classes_(logits, chunk.rows, most, uniforms.data() + first, *threshold_, chunk.of(result[0]),
+                        chunk.of(result[1]));
+      } else {
+        best_classes_(logits, chunk.rows, most, chunk.of(result[0]), chunk.of(result[1]));
+      }
+      first += chunk.rows.size;
     }
     return std::vector{result};
   })[0];

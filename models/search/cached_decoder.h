@@ -38,6 +38,9 @@ class CachedDecoder : public StepDecoder, private DecoderContext {
   CachedDecoder(const Transformer& model, std::span<const Source* const> sources, ClassesOf classes_of,
                 DecoderMemory& memory, int64_t expected_entries);
 
+  /// From now on, a step's one candidate is a sample, keyed by its source; see sample_classes_.
+  void sample_above(double threshold) { threshold_ = threshold; }
+
   std::vector<Candidate> step(const Tokens& tokens, const std::vector<bool>& may_end, int count) override;
   void keep(std::span<const int> rows) override;
 
@@ -46,6 +49,7 @@ class CachedDecoder : public StepDecoder, private DecoderContext {
     Language language;
     int32_t first_source_entry;
     int32_t source_entries;
+    uint64_t key;
     /// Where its entries are in `lookup_`.
     int32_t history;
   };
@@ -66,6 +70,7 @@ class CachedDecoder : public StepDecoder, private DecoderContext {
   DecoderMemory& memory_;
   std::vector<Row> rows_;
   int longest_source_ = 0;
+  std::optional<double> threshold_;
   int position_ = 0;
   int64_t entries_ = 0;
   std::vector<int32_t> lookup_;

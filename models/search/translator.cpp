@@ -99,6 +99,7 @@ std::vector<Translation> Translator::search(const Batch& batch) {
   }
   DecoderMemory own;
   CachedDecoder decoder(model_, batch, classes, model_.device().is_cpu() ? own : gpu_memory_, expected_entries * 5 / 4);
+  if (options_.sample_above) decoder.sample_above(*options_.sample_above);
   return beam_search(decoder, model_.vocabulary(), max_lengths, options_.search);
 }
 

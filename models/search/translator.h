@@ -12,6 +12,8 @@ struct TranslateOptions {
   /// A translation has at most length_ratio * source pieces + 10 pieces, and at most max_length.
   double length_ratio = 3;
   int max_length = kMostPositions;
+  /// Samples, by each source's key, from the pieces that are at least this likely. The width must be 1.
+  std::optional<double> sample_above;
 };
 
 /// Sorts sources into batches and searches them on all threads. A GPU's graphs serve for as long as it lives.

@@ -1,11 +1,13 @@
 #include "models/transformer/inheritance.h"
 
+#include <ATen/ops/unique_consecutive.h>
+
 #include <algorithm>
 
 namespace gourmet {
 namespace {
 
-/// Rows of the child, each with a row of the parent. A child's row may come several times.
+/// Rows of the child, each with a row of the parent. A child's row may come several times running.
 struct RowPairs {
   std::vector<int64_t> child;
   std::vector<int64_t> parent;
@@ -56,9 +58,10 @@ RowPairs matching_languages(const Vocabulary& child, const Vocabulary& parent, c
 /// Each row that is named becomes the mean of its parent rows.
 void copy_rows(const Tensor& to, const Tensor& from, const RowPairs& rows) {
   if (rows.child.empty()) return;
-  const Tensor places = upload(rows.child, at::kCPU);
-  const Tensor values = from.cpu().index_select(0, upload(rows.parent, at::kCPU)).to(at::kFloat);
-  to.copy_(to.to(at::kCPU, at::kFloat).index_reduce(0, places, values, "mean", /*include_self=*/false));
+  const Tensor old = from.to(at::kCPU, at::kFloat).view({from.size(0), -1});
+  const auto [places, groups, counts] = at::unique_consecutive(upload(rows.child, at::kCPU), true, true);
+  const Tensor sums = at::zeros({places.size(0), old.size(1)}).index_add_(0, groups, old.index_select(0, upload(rows.parent, at::kCPU)));
+  to.view({to.size(0), -1}).index_copy_(0, places.to(to.device()), sums.div_(counts.unsqueeze(1)).to(to.options()));
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ inline Tokens fitted(Tokens tokens) {
 struct Source {
   Tokens tokens;
   Language target_language;
-  /// Keys the example's dropout.
+  /// Keys the example's dropout, or a sampled translation.
   uint64_t key = 0;
   /// Its own, where the model needs that.
   Language language = 0;

@@ -1,5 +1,8 @@
 #include "data/noise.h"
 
+#include <cmath>
+#include <set>
+
 #include "tests/support/toy_corpus.h"
 
 namespace gourmet::testing {
@@ -47,6 +50,38 @@ TEST_F(Noise, WordsAreDroppedAndBlankedAtTheirRatesAndOneStays) {
   }
   EXPECT_NEAR(left / 20000, 0.8, 0.01);
   EXPECT_NEAR(blank / left, 0.1, 0.01);
+}
+
+TEST_F(Noise, SpansHideTheirShareWithPoissonLengthsAndKeepTheOrder) {
+  std::string text;
+  for (int i = 0; i < 1000; ++i) text += fmt::format("{} ", i % 10);
+  tokens = vocabulary.encode(text);
+  // A lone mask shows its span's length, up to tens, by the words on either side.
+  std::vector<double> counts(10);
+  double spans = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    const std::vector<int> found = words({.spans = 0.35}, seed);
+    ASSERT_EQ(std::ssize(found) - std::ranges::count(found, -1), 650);
+    for (size_t i = 1; i + 1 < found.size(); ++i) {
+      if (found[i - 1] < 0 || found[i + 1] < 0) continue;
+      const int missing = (found[i + 1] - found[i - 1] + 9) % 10;
+      ASSERT_TRUE(found[i] < 0 || missing == 1);
+      counts[missing] += found[i] < 0;
+      spans += found[i] < 0;
+    }
+  }
+  for (int length = 1; length < 9; ++length)
+    EXPECT_NEAR(counts[length] / spans, std::pow(3.5, length) * std::exp(-3.5) / std::tgamma(length + 1), 0.015)
+        << length;
+  EXPECT_NEAR(counts[0] / spans, std::exp(-3.5), 0.01);
+}
+
+TEST_F(Noise, SpansComeWithEveryOrderOfTheSentences) {
+  tokens = vocabulary.encode("0 1. 2 3? 4 5.");
+  std::set<std::vector<int>> orders;
+  for (int seed = 0; seed < 100; ++seed) orders.insert(words({.spans = 1e-9}, seed));
+  EXPECT_EQ(orders.size(), 6);
+  EXPECT_TRUE(orders.contains({4, 5, 0, 1, 2, 3}));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ TEST(Recipes, EachTrainsThroughAllItsStages) {
   }
 }
 
-TEST(Recipes, EachTransferRecipeTrainsThroughAllItsStages) {
+TEST(Recipes, EachLowResourceRecipeTrainsThroughAllItsStages) {
   const ToyRun parent;
   const Scratch& scratch = parent.scratch;
   for (const std::string pair :
@@ -57,13 +57,15 @@ TEST(Recipes, EachTransferRecipeTrainsThroughAllItsStages) {
       write_toy_pair(scratch / "text", pair.substr(0, dash), pair.substr(dash + 1), split, lines);
   }
   const std::string corpus = scratch / "corpus";
-  ASSERT_EQ(gourmet({"prepare", scratch / "text", "--out", corpus}).status, 0);
+  write_toy_pair(scratch / "alone", "de", "en", "train", 40, 2);
+  ASSERT_EQ(gourmet({"prepare", scratch / "text", "--mono", scratch / "alone", "--out", corpus}).status, 0);
   parent.train(1, {"corpus=" + corpus});
   fs::create_directory(scratch / "runs");
   for (const char* name : {"parent", "de-en", "en-cs"})
     fs::create_directory_symlink(parent.folder(), scratch / "runs" / name);
 
-  for (const fs::path& recipe : fs::directory_iterator(recipes() / "transfer")) {
+  for (const fs::path& recipe : fs::recursive_directory_iterator(recipes())) {
+    if (recipe.parent_path() == recipes()) continue;
     const fs::path copy = scratch.write(recipe.filename(), read_file(recipe));
     const ToyRun toy;
     Arguments command{program("gourmet-worker"),

@@ -84,6 +84,18 @@ std::vector<pid_t> ranks_of(const Process& mpirun) {
   return {ids.begin(), ids.end()};
 }
 
+double bleu_of(const fs::path& model, const fs::path& corpus, const std::string& from, const std::string& to) {
+  const Outcome outcome =
+      gourmet({"evaluate", model, corpus, "--from", from, "--to", to, "--beam", "1", "--json", "--threads", "1"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return nlohmann::json::parse(outcome.out).at("directions").at(0).at("bleu");
+}
+
+Arguments learning(const std::string& tasks, int steps) {
+  return {"model.dropout=0", "train={batch_tokens: 200, learning_rate: 0.01}",
+          fmt::format("stages.0={{steps: {}, tasks: {}}}", steps, tasks)};
+}
+
 int occurrences(const std::string& text, const std::string& part) {
   int count = 0;
   for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;

@@ -46,6 +46,12 @@ class ToyRun {
 /// The processes that an mpirun of ours has started, by rank.
 std::vector<pid_t> ranks_of(const Process& mpirun);
 
+/// On the test set, by greedy search.
+double bleu_of(const fs::path& model, const fs::path& corpus, const std::string& from, const std::string& to);
+
+/// Overrides for a first stage that is long enough to learn a direction or two.
+Arguments learning(const std::string& tasks, int steps = 400);
+
 int occurrences(const std::string& text, const std::string& part);
 
 }  // namespace gourmet::testing

@@ -10,19 +10,6 @@ Tensor weights_of(const fs::path& model, const std::string& name) {
   return load_model(model, {})->parameters().find(name)->value;
 }
 
-double bleu_of(const fs::path& model, const fs::path& corpus, const std::string& from, const std::string& to) {
-  const Outcome outcome =
-      gourmet({"evaluate", model, corpus, "--from", from, "--to", to, "--beam", "1", "--json", "--threads", "1"});
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  return nlohmann::json::parse(outcome.out).at("directions").at(0).at("bleu");
-}
-
-/// Long enough to learn a direction or two.
-Arguments learning(const std::string& tasks, int steps = 400) {
-  return {"model.dropout=0", "train={batch_tokens: 200, learning_rate: 0.01}",
-          fmt::format("stages.0={{steps: {}, tasks: {}}}", steps, tasks)};
-}
-
 TEST(Transfer, EachPartComesFromItsParentAndANewTargetFromTheOneThatWasTrained) {
   const ToyRun encoder({"stages.0.tasks={from: de, to: en}"});
   const ToyRun decoder({"stages.0.tasks={from: en, to: fr}", "seed=2"});

@@ -82,6 +82,30 @@ TEST_P(EveryModel, CachedDecodingMatchesAFullForwardPass) {
   }
 }
 
+TEST_P(EveryModel, SamplesFollowTheReferenceAboveTheThresholdAndDependOnTheirKeysAlone) {
+  constexpr int kSamples = 2000;
+  const Example example = random_examples(*model, 1).at(0);
+  std::vector<Source> sources(kSamples, example.source);
+  for (int i = 0; i < kSamples; ++i) sources[i].key = i;
+  const Tensor first = ReferenceModel(*model).log_probabilities({&example, 1})[0][0].detach().exp();
+  first[model->vocabulary().end_of_sentence()].zero_();
+  // Between the third likeliest piece and the fourth.
+  const double third = std::get<0>(first.topk(4)).slice(0, 2).mean().item<double>();
+  for (const double threshold : exact ? std::vector{0.0, third, 1.0} : std::vector{0.0}) {
+    Translator translator(*model, {.search = {.width = 1}, .max_length = 1, .sample_above = threshold});
+    const std::vector<Translation> samples = translator.translate(sources);
+    std::vector<double> shares(first.numel());
+    for (const Translation& sample : samples) shares[sample.tokens.at(0)] += 1.0 / kSamples;
+    const Tensor wanted = first.mul(first.ge(first.max().clamp_max(threshold)));
+    // Kolmogorov and Smirnov's bound, at about one in a million.
+    EXPECT_LT(upload(shares, at::kCPU).sub(wanted.div(wanted.sum())).cumsum(0).abs().max().item<double>(),
+              2.7 / std::sqrt(kSamples));
+    if (!exact) continue;
+    EXPECT_EQ(upload(shares, at::kCPU).masked_select(wanted.eq(0)).sum().item<double>(), 0);
+    EXPECT_EQ(translator.translate({&sources[7], 1})[0].tokens, samples[7].tokens);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, EveryModel,
                          on_every_device(::testing::Values(
                              Overrides{"model={dropout: 0, width: 64}"},

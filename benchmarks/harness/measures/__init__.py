@@ -24,6 +24,7 @@ _TARGETS: dict[str, Measure] = {
     "int8-loss": quality.int8_loss,
     "robt": quality.robt,
     "prepare": preparing.prepare,
+    "align": preparing.align,
     "start-up": training.start_up,
     "first-line": decoding.first_line,
 }

@@ -7,7 +7,7 @@ from harness.jobs import MINI100
 from harness.options import Options
 from harness.rows import Row, at_least, call, ours, peer
 from harness.samples import Figure
-from harness.sides import fairseq, gourmet, gourmet_reading
+from harness.sides import aligning, fairseq, gourmet, gourmet_reading
 
 
 def prepare(options: Options) -> Iterator[Row]:
@@ -19,6 +19,18 @@ def prepare(options: Options) -> Iterator[Row]:
         (peer("fairseq", call(fairseq.prepare, MINI100), "with spm_encode"),),
         (at_least(5),),
     )
+
+
+def align(_: Options) -> Iterator[Row]:
+    """`prepare --drop-misaligned`, against fast_align's training in both directions"""
+    for pairs in (5_000, 50_000):
+        yield Row(
+            f"Alignment filter, {pairs:,} pairs",
+            Figure.SECONDS,
+            ours(call(aligning.filtering, pairs)),
+            (peer("fast_align", call(aligning.fast_align, pairs)),),
+            (at_least(2),),
+        )
 
 
 def readers(_: Options) -> Iterator[Row]:

@@ -7,7 +7,15 @@ from collections.abc import Callable
 from harness.cli import add_common_options, options_from
 from harness.errors import CannotRunError
 from harness.files import say
-from harness.reproduce import ablation, cleaning, language_vectors, parents, pivots, zero_shot
+from harness.reproduce import (
+    ablation,
+    cleaning,
+    language_vectors,
+    monolingual,
+    parents,
+    pivots,
+    zero_shot,
+)
 from harness.reproduce.lab import Lab, Result
 
 METHODS: dict[str, Callable[[Lab], Result]] = {
@@ -23,6 +31,9 @@ METHODS: dict[str, Callable[[Lab], Result]] = {
     "transliteration": cleaning.transliteration,
     "alignment-filter": cleaning.alignment_filter,
     "language-vectors": language_vectors.language_vectors,
+    "back-translation": monolingual.back_translation,
+    "iterative-back-translation": monolingual.iterative,
+    "mbart": monolingual.mbart,
 }
 
 
@@ -30,7 +41,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="benchmarks/reproduce",
         description="Trains and scores a method beside its baseline. The last line is JSON.",
-        epilog="methods:\n" + "\n".join(f"  {n:16} {m.__doc__}" for n, m in METHODS.items()),
+        epilog="methods:\n" + "\n".join(f"  {n:26} {m.__doc__}" for n, m in METHODS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("method", choices=METHODS, metavar="METHOD")

@@ -30,21 +30,21 @@ def _verses(study: Study) -> dict[str, Texts]:
     }
 
 
-def joint_verses(study: Study) -> Path:
+def _joint_verses(study: Study) -> Path:
     files = {name: lines for own in _verses(study).values() for name, lines in own.items()}
-    return study.corpus(files, "--vocab-size", 3_000)
+    return study.corpus(files, "--vocab-size", 2_500, "--strip-diacritics", ",".join(_CHICHAM))
 
 
 def parent_child(lab: Lab) -> Result:
     """three Chicham languages into English, from a parent of all three, against each alone"""
     study = Study(lab)
-    joint = joint_verses(study)
-    parent = study.train(joint, {"steps": 2_400, "tasks": task(_CHICHAM, "eng")}, dropout=0.1)
+    joint = _joint_verses(study)
+    parent = study.train(joint, {"steps": 5_500, "tasks": task(_CHICHAM, "eng")}, dropout=0.1)
     rows: dict[str, list[float]] = {"Child only": [], "Parent": [], "Parent, then child": []}
     for code, files in _verses(study).items():
         test, tasks = Test(joint, code, "eng"), task(code, "eng")
-        own = study.corpus(files, "--vocab-size", 1_500)
-        alone = study.train(own, {"steps": 1_500, "tasks": tasks}, dropout=0.2)
+        own = study.corpus(files, "--vocab-size", 1_500, "--strip-diacritics", code)
+        alone = study.train(own, {"steps": 2_500, "tasks": tasks}, dropout=0.2)
         stage = {"steps": 150, "learning_rate": 1e-3, "init": parent, "tasks": tasks}
         child = study.train(joint, stage, dropout=0.2)
         for row, model in zip(rows.values(), (alone, parent, child), strict=True):

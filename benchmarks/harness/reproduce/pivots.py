@@ -41,7 +41,7 @@ class _Pivots:
         """On the direct pairs."""
         stages = [
             {"steps": 150, "learning_rate": rate, "init": init, "tasks": _DIRECT}
-            for rate in (3e-3, 6e-3)
+            for rate in (1e-3, 3e-3, 6e-3)
         ]
         return self.study.best(
             self.test, *(self.study.train(self.corpus, s, dropout=0.2) for s in stages)

@@ -78,16 +78,27 @@ class Study:
             **pair(first, second, "test", self.multi30k("test")),
         }
 
-    def corpus(self, files: Texts, *flags: Argument, added_to: Path | None = None) -> Path:
+    def corpus(
+        self,
+        files: Texts,
+        *flags: Argument,
+        added_to: Path | None = None,
+        monolingual: Texts | None = None,
+    ) -> Path:
         def build(out: Path) -> None:
             for name, lines in files.items():
                 write_lines(out / "text" / name, lines)
             if added_to:
                 shutil.copytree(added_to, out / "corpus")
-            mode = ["--add"] if added_to else []
+            mode: list[Argument] = ["--add"] if added_to else []
+            for name, lines in (monolingual or {}).items():
+                mode += ["--mono", write_lines(out / "monolingual" / name, lines)]
             self.gourmet("prepare", out / "text", "--out", out / "corpus", *mode, *flags)
 
-        return cached(self._folder(_name(files, flags, added_to)), build) / "corpus"
+        return (
+            cached(self._folder(_name({**files, **(monolingual or {})}, flags, added_to)), build)
+            / "corpus"
+        )
 
     def train(self, corpus: Path, *stages: Settings, **model: object) -> Path:
         """`tiny` with the defaults, but for the options of `model`."""
@@ -118,6 +129,11 @@ class Study:
         arguments += ["--from", test.sources, "--to", test.targets]
         report = json.loads(self.gourmet(*arguments, "--threads", self.lab.options.cores).text)
         return float(mean(direction["bleu"] for direction in report["directions"]))
+
+    def speed(self, model: Path) -> float:
+        """Target tokens a second, over the run."""
+        last = json.loads(read_lines(model / "metrics.jsonl")[-1])
+        return float(last["target_tokens"] / last["seconds"])
 
     def best(self, test: Test, *models: Path) -> Path:
         """On the dev sets."""

@@ -11,7 +11,7 @@ from harness.samples import Sample, command_sample
 from harness.sides import gourmet
 
 
-def _plain(options: Options, pairs: int) -> Path:
+def plain(options: Options, pairs: int) -> Path:
     """Each line joins two captions, so that all differ."""
 
     def build(out: Path) -> None:
@@ -27,15 +27,15 @@ def _plain(options: Options, pairs: int) -> Path:
     return cached(options.cache / f"formats-{pairs}/text", build)
 
 
-def prepare(options: Options, form: str, pairs: int) -> Sample:
-    plain = _plain(options, pairs)
+def prepare(options: Options, form: str, pairs: int, *flags: str) -> Sample:
+    original = plain(options, pairs)
 
     def save(out: Path) -> None:
-        run(Command([*environments.driver("arrow", "text_formats.py"), plain, out, form]))
+        run(Command([*environments.driver("arrow", "text_formats.py"), original, out, form]))
 
-    text = cached(plain.with_name(form), save) / form
+    text = cached(original.with_name(form), save) / form
     out = empty_folder(options.scratch / "prepare") / "corpus"
     vocabulary = gourmet.vocabulary(options, MULTI30K)
     return command_sample(
-        run(gourmet.command(options, "prepare", text, "--out", out, "--vocab", vocabulary))
+        run(gourmet.command(options, "prepare", text, "--out", out, "--vocab", vocabulary, *flags))
     )

@@ -25,6 +25,7 @@
   X(RunningMean<T>)                   \
   X(SmoothedCrossEntropy<T>)          \
   X(BestClasses<T>)                   \
+  X(SampleClass<T>)                   \
   X(StoreInCache<T>)                  \
   X(GatherClasses<T>)                 \
   X(AdamStep<T>)                      \

@@ -113,4 +113,62 @@ struct BestClasses {
   }
 };
 
+/// Draws one class of each row, other than the marked one, in proportion to its probability. Only classes that are at
+/// least as likely as the threshold take part or, if none is, the likeliest (Graça et al. 2019). The draw first picks a
+/// block of classes by its sum. It overwrites the logits. An item is a row.
+template <class T>
+struct SampleClass {
+  static constexpr int kBlock = 64;
+  T* logits;
+  const LogitRow* rows;
+  const float* uniforms;  // [rows], in [0, 1)
+  float log_threshold;
+  Tile<float> sums;  // [rows, most blocks] of scratch
+  int32_t* drawn;
+  float* log_probabilities;
+
+  template <class Team>
+  GOURMET_KERNEL void operator()(Team team, int64_t row) const {
+    T* z = logits + rows[row].offset;
+    const int classes = rows[row].classes;
+    const int blocks = (classes + kBlock - 1) / kBlock;
+    const auto highest = [&] { return team.max(classes, [&](auto i) { return get(z, i); }); };
+    float peak = highest();
+    const auto exponential = [&](float logit) { return exp_of_negative(logit - peak); };
+    const float normaliser = peak + logf(team.sum(classes, [&](auto i) { return lanewise(exponential, get(z, i)); }));
+    if (rows[row].marked >= 0) {
+      team.sync();
+      team.once([&] { put(z[rows[row].marked], kLowest); });
+      team.sync();
+      peak = highest();
+    }
+    const float least = fminf(normaliser + log_threshold, peak);
+    const auto weight = [&](float logit) { return logit >= least ? exponential(logit) : 0.0F; };
+    float total = 0;
+    for (int block = 0; block < blocks; ++block) {
+      const float sum = team.sum(smaller(kBlock, classes - block * kBlock),
+                                 [&](auto i) { return lanewise(weight, get(z + block * kBlock, i)); });
+      team.once([&] { sums(row, block) = sum; });
+      total += sum;
+    }
+    team.once([&] {
+      float left = uniforms[row] * total;
+      // Where rounding leaves the draw beyond the end, the last place with any weight takes it.
+      const auto find = [&](int begin, int end, auto weight_at) {
+        int found = begin;
+        for (int i = begin; i < end; ++i) {
+          const float own = weight_at(i);
+          found = own > 0 ? i : found;
+          if (left < own) break;
+          left -= own;
+        }
+        return found;
+      };
+      const int first = kBlock * find(0, blocks, [&](int block) { return sums(row, block); });
+      drawn[row] = find(first, smaller(first + kBlock, classes), [&](int i) { return weight(get(z[i])); });
+      log_probabilities[row] = get(z[drawn[row]]) - normaliser;
+    });
+  }
+};
+
 }  // namespace gourmet::kernels

@@ -60,7 +60,8 @@ void copy_rows(const Tensor& to, const Tensor& from, const RowPairs& rows) {
   if (rows.child.empty()) return;
   const Tensor old = from.to(at::kCPU, at::kFloat).view({from.size(0), -1});
   const auto [places, groups, counts] = at::unique_consecutive(upload(rows.child, at::kCPU), true, true);
-  const Tensor sums = at::zeros({places.size(0), old.size(1)}).index_add_(0, groups, old.index_select(0, upload(rows.parent, at::kCPU)));
+  const Tensor sums = at::zeros({places.size(0), old.size(1)})
+                          .index_add_(0, groups, old.index_select(0, upload(rows.parent, at::kCPU)));
   to.view({to.size(0), -1}).index_copy_(0, places.to(to.device()), sums.div_(counts.unsqueeze(1)).to(to.options()));
 }
 

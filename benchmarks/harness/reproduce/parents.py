@@ -6,51 +6,58 @@ from statistics import mean
 
 from harness.files import read_lines
 from harness.reproduce.lab import Lab, Result, print_table
-from harness.reproduce.study import Settings, Study, Test, Texts, pair, task
+from harness.reproduce.study import Lines, Settings, Study, Test, Texts, pair, task
 
 _CHICHAM = ("acu", "agr", "jiv")
 
 
-def _verses(study: Study) -> dict[str, Texts]:
-    """By language: as many training verses as in the paper, drawn anew for each.
+def _verses(study: Study) -> tuple[dict[str, Texts], Texts]:
+    """By language, as many training verses as in the paper, drawn anew for each; and leaky tests.
 
-    Dev and test are the same verses in all, so that no parent has seen their English.
+    Dev and test are the same verses in all, so that no parent has seen their English. The leaky
+    tests are what a random split of each language would give: relatives train on most of them.
     """
     sides = {c: read_lines(study.data("bible") / f"{c}.txt.gz") for c in (*_CHICHAM, "eng")}
     whole = [row for row, verses in enumerate(zip(*sides.values(), strict=True)) if all(verses)]
     chance = random.Random(0)
     chance.shuffle(whole)
-    return {
-        code: {
+    files: dict[str, Texts] = {}
+    leaky: dict[str, Lines] = {}
+    for code in _CHICHAM:
+        own = chance.sample(whole[800:], 3_400)
+        files[code] = {
             **pair(code, "eng", "test", sides, whole[:500]),
             **pair(code, "eng", "dev", sides, whole[500:800]),
-            **pair(code, "eng", "train", sides, chance.sample(whole[800:], 3_400)),
+            **pair(code, "eng", "train", sides, own),
         }
-        for code in _CHICHAM
-    }
-
-
-def _joint_verses(study: Study) -> Path:
-    files = {name: lines for own in _verses(study).values() for name, lines in own.items()}
-    return study.corpus(files, "--vocab-size", 2_500, "--strip-diacritics", ",".join(_CHICHAM))
+        taken = set(own)
+        leaky |= pair(code, "eng", "test", sides, [r for r in whole[800:] if r not in taken][:500])
+    return files, leaky
 
 
 def parent_child(lab: Lab) -> Result:
     """three Chicham languages into English, from a parent of all three, against each alone"""
     study = Study(lab)
-    joint = _joint_verses(study)
+    verses, leaky_verses = _verses(study)
+    every = {name: lines for own in verses.values() for name, lines in own.items()}
+    joint = study.corpus(every, "--vocab-size", 2_500, "--strip-diacritics", ",".join(_CHICHAM))
+    leaky = study.corpus(leaky_verses, "--vocab", joint)
     parent = study.train(joint, {"steps": 5_500, "tasks": task(_CHICHAM, "eng")}, dropout=0.1)
-    rows: dict[str, list[float]] = {"Child only": [], "Parent": [], "Parent, then child": []}
-    for code, files in _verses(study).items():
-        test, tasks = Test(joint, code, "eng"), task(code, "eng")
+    models: dict[str, dict[str, Path]] = {"Child only": {}, "Parent, then child": {}}
+    for code, files in verses.items():
+        tasks = task(code, "eng")
         own = study.corpus(files, "--vocab-size", 1_500, "--strip-diacritics", code)
-        alone = study.train(own, {"steps": 2_500, "tasks": tasks}, dropout=0.2)
+        models["Child only"][code] = study.train(own, {"steps": 2_500, "tasks": tasks}, dropout=0.2)
         stage = {"steps": 150, "learning_rate": 1e-3, "init": parent, "tasks": tasks}
         child = study.train(joint, stage, dropout=0.2)
-        for row, model in zip(rows.values(), (alone, parent, child), strict=True):
-            row.append(study.bleu(model, test))
-    print_table(["BLEU", *_CHICHAM], [[name, *row] for name, row in rows.items()])
-    return Result("BLEU", mean(rows["Child only"]), mean(rows["Parent, then child"]))
+        models["Parent, then child"][code] = study.best(Test(joint, code, "eng"), parent, child)
+    scores = {
+        name + note: [study.bleu(run, Test(corpus, code, "eng")) for code, run in runs.items()]
+        for corpus, note in ((joint, ""), (leaky, ", on a random split"))
+        for name, runs in models.items()
+    }
+    print_table(["BLEU", *_CHICHAM], [[name, *row] for name, row in scores.items()])
+    return Result("BLEU", mean(scores["Child only"]), mean(scores["Parent, then child"]))
 
 
 def add_language(lab: Lab) -> Result:

@@ -28,5 +28,10 @@ def fast_align(options: Options, pairs: int) -> Sample:
 
     both = pieces.derived(options, MULTI30K, f"fast-align-{pairs}", build) / "both"
     out = empty_folder(options.scratch / "fast-align")
-    arguments = [*environments.driver("fast_align", "fast_align.py"), both, out / "one", out / "other"]
+    arguments = [
+        *environments.driver("fast_align", "fast_align.py"),
+        both,
+        out / "one",
+        out / "other",
+    ]
     return command_sample(run(Command(arguments, environments.thread_limit(options.cores))))

@@ -1,4 +1,4 @@
-# Rounds in both directions, each taught by the model as the round before left it; then real pairs (Bawden et al. 2020).
+# Rounds in both directions, each taught by the model as the round before left it; then real pairs.
 #   gourmet prepare pairs/ --mono news.de --mono news.en --out corpora/de-en
 run: runs/de-en
 corpus: corpora/de-en

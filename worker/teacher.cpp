@@ -27,7 +27,6 @@ void Teacher::keep_student() {
 void Teacher::save(const RunFolder& run, int64_t step) const {
   const Transformer copy(student_.config(), student_.vocabulary(), {});
   copy.parameters().values().copy_(model().parameters().values());
-  fs::remove_all(run.teacher(step));
   write_folder_atomically(run.teacher(step),
                           [&](const fs::path& folder) { write_exported_model(copy, folder, at::kFloat); });
 }

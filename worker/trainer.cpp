@@ -172,7 +172,9 @@ class Trainer {
     if (stage.teacher() != StageConfig::TEACHER_FIXED) return;
     learner_->with_average([&] { teacher_->keep_student(); });
     world_.together([&] {
-      if (world_.leads() && !stage.init().empty()) teacher_->save(setup_->run, plan().step());
+      if (!world_.leads()) return;
+      fs::remove_all(setup_->run.teacher(plan().step()));
+      if (!stage.init().empty()) teacher_->save(setup_->run, plan().step());
     });
   }
 

@@ -29,7 +29,9 @@ def transliteration(lab: Lab) -> Result:
     test = Test(alone, "gu", "en")
 
     def trained(corpus: Path, steps: int) -> list[float]:
-        model = study.train(corpus, {"steps": steps, "tasks": {"to": "en"}}, dropout=0.1)
+        parent = study.train(corpus, {"steps": steps, "tasks": {"to": "en"}}, dropout=0.1)
+        stage = {"steps": 400, "learning_rate": 3e-3, "init": parent, "tasks": task("gu", "en")}
+        model = study.train(corpus, stage, dropout=0.1)
         return [study.bleu(model, test, split) for split in ("dev", "test")]
 
     rows = {

@@ -87,7 +87,7 @@ def add_language(lab: Lab) -> Result:
         ),
         "Before": parent,
         "Added, no replay": added(steps=500),
-        "Added": added(task(old_codes, old_codes, weight=2), steps=1_000),
+        "Added": added(task(old_codes, old_codes, weight=3), steps=2_200),
     }
     new_ways, old_ways = Test(grown, "cs,en", "cs,en"), Test(old, "de,en,fr", "de,en,fr")
     new = {name: study.bleu(model, new_ways) for name, model in models.items() if name != "Before"}

@@ -14,4 +14,4 @@ stages:
     init: {related: cs=en}  # The encoder is to treat a request for Czech as it has those for English.
     freeze: encoder
     tasks: {from: en, to: cs}
-  - {name: direct, steps: 150, learning_rate: 2e-3, tasks: {from: de, to: cs}}
+  - {name: direct, steps: 150, learning_rate: 1e-3, tasks: {from: de, to: cs}}

@@ -6,3 +6,4 @@ model: {dropout: 0.1}
 train: {batch_tokens: 1024}
 stages:
   - {name: both, steps: 1200, tasks: {from: [gu, hi], to: en}}
+  - {name: gujarati, steps: 400, tasks: {from: gu, to: en}}

@@ -17,7 +17,7 @@ constexpr double kConcentration = 0.01;
 /// exp(digamma(x)): about x - 1/2 for large counts, and far less for small ones.
 float discounted(double x) {
   double steps = 0;
-  for (; x < 4; ++x) steps += 1 / x;
+  while (x < 4) steps += 1 / x++;
   x -= 0.5;
   return static_cast<float>((x + 1 / (24 * x)) * (steps > 0 ? std::exp(-std::min(steps, 60.0)) : 1));
 }

@@ -51,9 +51,12 @@ void shuffle_sentences(NoisyWords& words, const Vocabulary& vocabulary) {
 
 size_t poisson(double mean, RandomKey key) {
   size_t count = 0;
-  for (double left = key.uniform(), chance = std::exp(-mean); left >= chance && chance > 0;
-       chance *= mean / static_cast<double>(++count))
+  double left = key.uniform();
+  double chance = std::exp(-mean);
+  while (left >= chance && chance > 0) {
     left -= chance;
+    chance *= mean / static_cast<double>(++count);
+  }
   return count;
 }
 

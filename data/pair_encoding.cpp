@@ -142,7 +142,10 @@ EncodedPair PairEncoder::encode(const PairInput& input, const fs::path& file, co
     store::SplitWriter writer(file, split, vocabulary_.pieces());
     SplitReport& report = encoded.report.splits[split];
     sift(input, split, reader, [&](std::optional<Cause> cause, const LinePair& sentences, const auto& tokens) {
-      if (!cause && passed < misaligned.size() && misaligned[passed++]) cause = Cause::misaligned;
+      if (!cause && passed < misaligned.size()) {
+        if (misaligned[passed]) cause = Cause::misaligned;
+        ++passed;
+      }
       if (cause) return report.dropped.add(*cause, sentences);
       writer.add(std::span(tokens).first(input.sides()));
       ++report.kept;

@@ -42,7 +42,7 @@ TEST_F(Filters, CountEachCauseShowExamplesAndCanBeTurnedOff) {
   const PrepareReport report = prepare(options);
   const SplitReport& train = report.pairs.at(1).splits[Split::train];
   EXPECT_EQ(train.kept, 2000);
-  EXPECT_THAT(train.dropped.counts, ElementsAre(0, 0, 0, 1, 1, 1, 2, 1));
+  EXPECT_THAT(train.dropped.counts, ElementsAre(0, 0, 0, 1, 1, 1, 2, 1, 0));
   EXPECT_THAT(format_report(report), HasSubstr("dropped, duplicate, en-ru: " + noise[0][0] + " | " + noise[0][1]));
 
   options.overwrite = true;

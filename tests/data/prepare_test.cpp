@@ -238,7 +238,7 @@ TEST_F(Prepare, DamageIsNamed) {
   EXPECT_THAT(opening(), refuses("en.ru.h5 has 100 bytes"));
   fs::remove(options.out / "en.ru.h5");
   EXPECT_THAT(opening(), refuses("en.ru.h5 is missing"));
-  replace_in("corpus/corpus.json", "\"format_version\": 1", "\"format_version\": 3");
+  replace_in("corpus/corpus.json", "\"format_version\": 1", "\"format_version\": 99");
   EXPECT_THAT(opening(), refuses("update Gourmet"));
 }
 

@@ -31,9 +31,9 @@ TEST(Transliteration, InuktitutGoesBothWaysByItsOwnStandard) {
 }
 
 TEST(Transliteration, AnyTextComesOutClean) {
-  std::mt19937 random(1);
   Transliterator latin = Transliterator::forward({script_change("ja", "Latin"), true});
-  for (int i = 0; i < 300; ++i) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    std::mt19937 random(seed);
     const std::string text = awkward_text(random);
     const std::string first = latin(text);
     EXPECT_EQ(first, clean_text(first));

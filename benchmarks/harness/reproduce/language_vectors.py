@@ -1,10 +1,9 @@
 """What a model's language vectors know of grammar and of descent (Oncevay et al. 2020)."""
 
 import json
-from typing import Any
 
 from harness.jobs import MINI100_SMALL
-from harness.reproduce.lab import Lab, Result, print_table
+from harness.reproduce.lab import Lab, Result, Scores, print_table
 from harness.reproduce.study import Study
 from harness.sides import gourmet
 
@@ -15,11 +14,10 @@ def language_vectors(lab: Lab) -> Result:
     corpus = gourmet.prepared(lab.options, MINI100_SMALL)
     model = study.train(corpus, {"steps": 2_000, "tasks": {"to": "en"}}, source_factor=True)
 
-    def ask(command: str, *flags: str) -> Any:
+    def ask(command: str, *flags: str) -> Scores:
         typology = ("--typology", study.data("typology"))
-        return json.loads(
-            study.gourmet("languages", command, model, *typology, "--json", *flags).text
-        )
+        outcome = study.gourmet("languages", command, model, *typology, "--json", *flags)
+        return dict(json.loads(outcome.text))
 
     guesses = ask("predict")
     views = ("majority", "learned", "typology", "fused")

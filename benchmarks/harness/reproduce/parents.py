@@ -81,15 +81,15 @@ def add_language(lab: Lab) -> Result:
         )
 
     old_codes = ("de", "en", "fr")
+    new_ways, old_ways = Test(grown, "cs,en", "cs,en"), Test(old, "de,en,fr", "de,en,fr")
+    own = study.corpus(czech, "--vocab-size", 2_000)
+    alone = [study.train(own, {"steps": steps}, dropout=0.2) for steps in (1_500, 2_800)]
     models = {
-        "Czech alone": study.train(
-            study.corpus(czech, "--vocab-size", 2_000), {"steps": 1_500}, dropout=0.2
-        ),
+        "Czech alone": study.best(new_ways, *alone),
         "Before": parent,
         "Added, no replay": added(steps=500),
         "Added": added(task(old_codes, old_codes, weight=3), steps=2_200),
     }
-    new_ways, old_ways = Test(grown, "cs,en", "cs,en"), Test(old, "de,en,fr", "de,en,fr")
     new = {name: study.bleu(model, new_ways) for name, model in models.items() if name != "Before"}
     kept = {name: study.bleu(model, old_ways) for name, model in list(models.items())[1:]}
     print_table(

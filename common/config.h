@@ -18,7 +18,16 @@ void check_limits(const google::protobuf::Message& config);
 /// Fills in the defaults that depend on other options or on the size of the corpus, and checks that options agree.
 void resolve_defaults(Config& config, int64_t training_tokens);
 
-/// The same for one task.
+/// The first stage's first parent that is another model. Null if the run starts from nothing.
+const ParentConfig* first_parent(const Config& config);
+
+/// Whether a task trains one stack on text, and so no direction.
+bool models_text(const TaskConfig& task);
+
+/// Fills in and checks what depends on the run's language model, lexicons and second sources.
+void resolve_aids(Config& config);
+
+/// As `resolve_defaults`, for one task.
 void resolve_task(TaskConfig& task, StageConfig::Teacher teacher);
 
 /// YAML that `load_config` reads back, with every option that has a value.

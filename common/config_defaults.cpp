@@ -86,13 +86,14 @@ void resolve_teacher(StageConfig& stage, int index, const Config& config) {
     return std::ranges::any_of(stage.tasks(),
                                [&](const TaskConfig& task) { return task.kind() == kind && !task.has_model(); });
   };
+  const bool is_trained = index > 0 || first_parent(config) != nullptr;
   // A stage that only goes from source to target forgets how to translate the other way, or from the pivot.
   const bool pivots = is_taught(TaskConfig::KIND_PIVOT);
-  const bool goes_back = is_taught(TaskConfig::KIND_BACKTRANSLATE) && (index > 0 || !stage.init().empty());
+  const bool goes_back = is_taught(TaskConfig::KIND_BACKTRANSLATE) && is_trained;
   const bool suits_robt = has_robt(TaskConfig::ORIGIN_SOURCE) && !has_robt(TaskConfig::ORIGIN_TARGET) &&
                           stage.steps() <= steps_before(index, config);
   if (!stage.has_teacher() && (pivots || goes_back || suits_robt)) stage.set_teacher(StageConfig::TEACHER_FIXED);
-  if (index == 0 && stage.init().empty() && stage.teacher() == StageConfig::TEACHER_FIXED) {
+  if (!is_trained && stage.teacher() == StageConfig::TEACHER_FIXED) {
     throw UserError("stage '{}' is the first, so no earlier one has trained its teacher; {}", stage.name(),
                     pivots ? "give it an 'init', or its pivot task a 'model'" : "remove 'teacher'");
   }
@@ -149,6 +150,13 @@ void resolve_defaults(Config& config, int64_t training_tokens) {
   }
   resolve_optimizer(train, model, config.stages(0));
   for (int i = 0; i < config.stages_size(); ++i) resolve_stage(*config.mutable_stages(i), i, config);
+  resolve_aids(config);
+}
+
+const ParentConfig* first_parent(const Config& config) {
+  const auto& parents = config.stages(0).init();
+  const auto found = std::ranges::find_if(parents, &ParentConfig::has_model);
+  return found != parents.end() ? &*found : nullptr;
 }
 
 std::string structural_difference(const ModelConfig& trained, const ModelConfig& wanted) {

@@ -87,10 +87,9 @@ void set_scalar(Message& message, const Field& field, const YAML::Node& node, co
     case Field::CPPTYPE_ENUM:
       return values.SetEnumValue(&message, &field, parse_choice(text, schema::choices(field), subject));
     default:
-      if (field.is_repeated()) return values.AddString(&message, &field, text);
-      return values.SetString(
-          &message, &field,
-          field.options().GetExtension(is_path) ? fs::weakly_canonical(origin.folder / text).string() : text);
+      const std::string value =
+          field.options().GetExtension(is_path) ? fs::weakly_canonical(origin.folder / text).string() : text;
+      field.is_repeated() ? values.AddString(&message, &field, value) : values.SetString(&message, &field, value);
   }
 }
 
@@ -201,7 +200,8 @@ Config load_config(const fs::path& file, const std::vector<std::string>& overrid
   for (int i = 0; i < config.stages_size(); ++i) {
     if (!config.stages(i).has_steps()) throw UserError("{}: stages.{} has no 'steps'; say how long it trains", file, i);
     for (const ParentConfig& parent : config.stages(i).init()) {
-      if (!parent.has_model() && (i == 0 || parent.related().empty() || parent.has_adapter()))
+      const bool moves_weights = !parent.related().empty() || parent.encoder_as_decoder();
+      if (!parent.has_model() && (parent.has_adapter() || (moves_weights ? i == 0 : parent.vectors().empty())))
         throw UserError("{}: an init of stages.{} has no 'model'; say which to start from", file, i);
     }
   }

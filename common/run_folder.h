@@ -28,6 +28,8 @@ class RunFolder {
   std::filesystem::path pool_weights() const { return root_ / "pool-weights"; }
   /// The fixed teacher of the stage after that step, if no checkpoint has its weights.
   std::filesystem::path teacher(int64_t step) const { return root_ / ("teacher-" + std::to_string(step)); }
+  /// What a command has made of the corpus's sources.
+  std::filesystem::path second_source(const std::string& name) const { return root_ / ("second-" + name + ".tsv"); }
   std::filesystem::path key() const { return root_ / "secret.key"; }
 
  private:

@@ -34,7 +34,43 @@ void resolve_search(TaskConfig& task) {
   if (restricted && !task.has_threshold()) task.set_threshold(0.1);
 }
 
+void resolve_text(TaskConfig& task) {
+  const bool cloze = task.kind() == TaskConfig::KIND_CLOZE;
+  refuse_if(task.has_stack() && !models_text(task), "stack", "a language_model or cloze task");
+  refuse_if(task.has_mask() && !cloze, "mask", "a cloze task");
+  if (models_text(task) && !task.has_stack())
+    task.set_stack(cloze ? TaskConfig::STACK_ENCODER : TaskConfig::STACK_DECODER);
+  refuse_if(task.pairs() && (!cloze || task.stack() != TaskConfig::STACK_ENCODER), "pairs",
+            "a cloze task for the encoder");
+  refuse_if(!task.from().empty() && task.stack() == TaskConfig::STACK_DECODER, "from",
+            "`stack: encoder`, since the decoder writes the languages of 'to'");
+  if (cloze && !task.has_mask()) task.set_mask(0.15);
+}
+
+void resolve_loss(TaskConfig& task) {
+  refuse_if(task.prior() > 0 && models_text(task), "prior", "a task that translates");
+  refuse_if(task.has_prior_temperature() && !task.has_prior(), "prior_temperature", "'prior'");
+  if (task.prior() > 0 && !task.has_prior_temperature()) task.set_prior_temperature(2);
+  const bool probabilistic = task.kind() == TaskConfig::KIND_PROBABILISTIC;
+  refuse_if(task.has_samples() && !probabilistic, "samples", "a probabilistic task");
+  refuse_if(task.has_reinforce() && !probabilistic, "reinforce", "a probabilistic task");
+  if (probabilistic && !task.has_samples()) task.set_samples(2);
+  if (probabilistic && !task.has_reinforce()) task.set_reinforce(0.03);
+}
+
+void resolve_terms(TaskConfig& task) {
+  const bool marks = task.kind() == TaskConfig::KIND_TERMS;
+  refuse_if(task.has_annotate() && !marks, "annotate", "a terms task");
+  refuse_if(task.has_swap() && !marks, "swap", "a terms task");
+  if (marks && !task.has_annotate()) task.set_annotate(0.3);
+  if (marks && !task.has_swap()) task.set_swap(0.3);
+}
+
 }  // namespace
+
+bool models_text(const TaskConfig& task) {
+  return task.kind() == TaskConfig::KIND_LANGUAGE_MODEL || task.kind() == TaskConfig::KIND_CLOZE;
+}
 
 void resolve_task(TaskConfig& task, StageConfig::Teacher teacher) {
   const bool pivots = task.kind() == TaskConfig::KIND_PIVOT;
@@ -50,6 +86,9 @@ void resolve_task(TaskConfig& task, StageConfig::Teacher teacher) {
     task.set_forward(0.5);
   resolve_noise(task);
   resolve_search(task);
+  resolve_text(task);
+  resolve_loss(task);
+  resolve_terms(task);
 }
 
 }  // namespace gourmet

@@ -58,7 +58,7 @@ std::optional<PlannedStep> BatchPlan::next() {
       example.sentence = drawn.sentence;
       example.source_length = drawn.source_length;
       example.target_length = drawn.target_length;
-      budget -= drawn.target_length + 1;
+      budget -= (drawn.target_length + 1) * task.examples_per_sentence();
     }
     for (const auto& [name, sentences] : cursors) {
       if (sentences.drawn() > 0) (*state_.mutable_cursors())[name] = sentences.drawn();

@@ -54,9 +54,7 @@ std::vector<Share> deal(const PlannedStep& step, int ranks, const Corpus& corpus
   };
   const Work work(corpus, model);
   const size_t directions = corpus.training_texts().size();
-  const auto group = [&](const PlannedExample& e) {
-    return work.direction_like(e) + e.awaits_synthesis() * directions;
-  };
+  const auto group = [&](const PlannedExample& e) { return work.direction_like(e) + e.needs_decoding() * directions; };
   std::vector<uint32_t> places(2 * directions + 1);
   for (const PlannedExample& example : step.examples) ++places[group(example) + 1];
   std::partial_sum(places.begin(), places.end(), places.begin());

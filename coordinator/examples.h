@@ -12,6 +12,8 @@ enum class Synthesis : uint16_t {
   none,
   /// Its source is replaced by its target with noise.
   source_from_noise,
+  /// Its source is sampled by the weights of the moment, which no pool has.
+  source_by_student,
   /// Its source is replaced by a translation of its source, or of its target.
   source_from_source,
   source_from_target,
@@ -29,14 +31,17 @@ struct ExampleRecord {
   uint32_t sentence = 0;
   /// Its place in the step, which keys its dropout.
   uint32_t index = 0;
-  /// Of the synthetic sentence. The length is 0 unless the pool has made it.
+  /// Of the synthetic sentence, or the target that an encoder reads text for. The length is 0 unless the pool has made
+  /// it.
   uint16_t language = 0;
   uint16_t synthetic_length = 0;
 
-  /// Whether a model makes one of its sides.
+  /// Whether a teacher makes one of its sides.
   bool is_synthetic() const { return synthesis >= Synthesis::source_from_source; }
   bool is_turned() const { return synthesis == Synthesis::target_from_source; }
   bool awaits_synthesis() const { return is_synthetic() && synthetic_length == 0; }
+  /// Whether its rank has yet to search for it.
+  bool needs_decoding() const { return awaits_synthesis() || synthesis == Synthesis::source_by_student; }
   bool operator==(const ExampleRecord&) const = default;
 };
 static_assert(sizeof(ExampleRecord) == 16);

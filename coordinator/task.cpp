@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "common/config.h"
 #include "common/config_schema.h"
 #include "common/errors.h"
 
@@ -27,14 +28,23 @@ Task::Task(const TaskConfig& config, const Corpus& corpus, double temperature, i
       weight_(config.weight()),
       temperature_(temperature),
       number_(number),
+      examples_per_sentence_(std::max(config.samples(), 1)),
+      translates_(kind_ != TaskConfig::KIND_AUTOENCODE && !models_text(config)),
       from_(allowed(config.from(), corpus.vocabulary())),
       to_(allowed(config.to(), corpus.vocabulary())) {
   switch (kind_) {
     case TaskConfig::KIND_TRANSLATE:
     case TaskConfig::KIND_STORED:
+    case TaskConfig::KIND_TERMS:
+    case TaskConfig::KIND_LEXICON:
       choose_pairs();
       break;
+    case TaskConfig::KIND_LANGUAGE_MODEL:
+    case TaskConfig::KIND_CLOZE:
+      config.pairs() ? choose_pairs() : choose_text(config);
+      break;
     case TaskConfig::KIND_BACKTRANSLATE:
+    case TaskConfig::KIND_PROBABILISTIC:
       choose_monolingual_text(config);
       break;
     case TaskConfig::KIND_ROBT:
@@ -69,13 +79,13 @@ void Task::choose_pairs() {
   const bool stored = kind_ == TaskConfig::KIND_STORED;
   for (int i = 0; i < std::ssize(texts_); ++i) {
     const Direction& text = texts_[i];
-    if (text.is_synthetic() == stored && text.source() != text.target() && covers(text.source(), text.target()))
+    if (text.is_synthetic() == stored && text.source() != text.target() && allows(text.source(), text.target()))
       choices_.push_back({i});
   }
   if (choices_.empty() && stored)
     throw UserError(
         "a stored task matches no pair; make some with `gourmet backtranslate`, or widen its 'from' and 'to'");
-  if (choices_.empty()) throw UserError("a translate task matches no training pair; widen its 'from' and 'to'");
+  if (choices_.empty()) throw UserError("a {} task matches no training pair; widen its 'from' and 'to'", name_);
   weigh(0, 1);
 }
 
@@ -83,7 +93,8 @@ void Task::choose_pairs() {
 void Task::choose_monolingual_text(const TaskConfig& config) {
   for (int i = 0; i < std::ssize(texts_); ++i) {
     const Language t = texts_[i].target();
-    Choice choice{i, Synthesis::source_from_target, t};
+    Choice choice{
+        i, kind_ == TaskConfig::KIND_PROBABILISTIC ? Synthesis::source_by_student : Synthesis::source_from_target, t};
     for (Language z = 0; z < std::ssize(from_) && texts_[i].source() == t; ++z) {
       if (z != t && covers(z, t) && (!config.from().empty() || corpus_.supervised(t, z)))
         choice.synthetic_languages.push_back(z);
@@ -161,8 +172,25 @@ void Task::choose_noisy_copies() {
   weigh(0, 1);
 }
 
-bool Task::covers(Language source, Language target) const {
-  return kind_ != TaskConfig::KIND_AUTOENCODE && from_[source] && to_[target];
+// The encoder's tag and norms are those of the target, so it reads text as it will when it translates. The temperature
+// evens out languages; within one, every sentence is as likely.
+void Task::choose_text(const TaskConfig& config) {
+  const bool in_encoder = config.stack() == TaskConfig::STACK_ENCODER;
+  std::vector<double> sizes(from_.size());
+  for (int i = 0; i < std::ssize(texts_); ++i) {
+    const Language own = texts_[i].target();
+    if (texts_[i].is_synthetic() || !(in_encoder ? from_ : to_)[own]) continue;
+    Choice& choice = choices_.emplace_back(Choice{i});
+    sizes[own] += choice.weight = static_cast<double>(texts_[i].size());
+    for (Language target = 0; in_encoder && target < std::ssize(to_); ++target) {
+      if (config.to().empty() ? corpus_.supervised(own, target) : to_[target])
+        choice.synthetic_languages.push_back(target);
+    }
+    if (choice.synthetic_languages.empty()) choice.synthetic_languages.push_back(own);
+  }
+  if (choices_.empty()) throw UserError("a {} task matches no training text; widen its 'from' and 'to'", name_);
+  for (Choice& choice : choices_)
+    choice.weight *= std::pow(sizes[texts_[choice.direction].target()], 1 / temperature_ - 1);
 }
 
 std::set<std::pair<Language, Language>> Task::translations() const {

@@ -16,8 +16,11 @@ class Task {
   /// Tasks of one name share their cursors, across stages too.
   const std::string& name() const { return name_; }
   double weight() const { return weight_; }
+  int examples_per_sentence() const { return examples_per_sentence_; }
   /// Whether its `from` and `to` allow the direction.
-  bool covers(Language source, Language target) const;
+  bool allows(Language source, Language target) const { return from_[source] && to_[target]; }
+  /// The same, for a task that translates.
+  bool covers(Language source, Language target) const { return translates_ && allows(source, target); }
   /// The directions, as source and target, that a model must translate in for it.
   std::set<std::pair<Language, Language>> translations() const;
 
@@ -31,7 +34,7 @@ class Task {
     Synthesis synthesis = Synthesis::none;
     /// For a synthetic pair: the language of its real side.
     Language target = 0;
-    /// Those that the synthetic sentence may be in.
+    /// Those that the synthetic sentence may be in, or that an encoder may read the text for.
     std::vector<Language> synthetic_languages;
     double weight = 0;
   };
@@ -41,6 +44,7 @@ class Task {
   void choose_back_translations(const TaskConfig& config);
   void choose_pivots(const TaskConfig& config, Synthesis synthesis, double share);
   void choose_noisy_copies();
+  void choose_text(const TaskConfig& config);
   /// Gives the choices from `first` on that share of all draws.
   void weigh(size_t first, double share);
 
@@ -51,6 +55,8 @@ class Task {
   double weight_;
   double temperature_;
   int number_;
+  int examples_per_sentence_;
+  bool translates_;
   /// The share of ROBt's pairs that are turned round, where `from` and `to` allow that.
   double turned_ = 0;
   /// By language: whether the task may translate from it, and into it.

@@ -97,4 +97,20 @@ Tokens WordNoise::operator()(std::span<const Token> tokens, const Vocabulary& vo
   return noisy;
 }
 
+Tokens mask_pieces(std::span<Token> tokens, double share, const Vocabulary& vocabulary, RandomKey key) {
+  Tokens asked(tokens.size(), kNoToken);
+  const auto ask = [&](size_t i) {
+    asked[i] = tokens[i];
+    const double kind = key.with("kind").with(i).uniform();
+    if (kind < 0.9)
+      tokens[i] =
+          kind < 0.8 ? vocabulary.unknown() : static_cast<Token>(key.with("any").with(i).below(vocabulary.pieces()));
+  };
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (key.with(i).uniform() < share) ask(i);
+  }
+  if (!asked.empty() && std::ranges::max(asked) == kNoToken) ask(key.below(asked.size()));
+  return asked;
+}
+
 }  // namespace gourmet

@@ -19,4 +19,8 @@ struct WordNoise {
   Tokens operator()(std::span<const Token> tokens, const Vocabulary& vocabulary, RandomKey key) const;
 };
 
+/// BERT's cloze (Devlin et al. 2019). Each piece is asked for with the chance `share`, and one is if none would be. Of
+/// those, 80% become the unknown piece, 10% any piece, and 10% stay. Returns what is asked for; kNoToken elsewhere.
+Tokens mask_pieces(std::span<Token> tokens, double share, const Vocabulary& vocabulary, RandomKey key);
+
 }  // namespace gourmet

@@ -213,6 +213,15 @@ Tokens Vocabulary::encode(std::string_view text) const {
   return tokens;
 }
 
+Tokens Vocabulary::encode_joined(std::string_view text) const {
+  Tokens tokens = encode(text);
+  if (tokens.empty() || !spelling(tokens[0]).starts_with(' ')) return tokens;
+  const std::optional<Token> bare = find(spelling(tokens[0]).substr(1));
+  if (bare) tokens[0] = *bare;
+  if (!bare && tokens.size() > 1) tokens.erase(tokens.begin());
+  return tokens;
+}
+
 void Vocabulary::encode_word(std::string_view word, Tokens& tokens) const {
   state_->table->encode_word(word, cuts_as_target_, tokens);
 }

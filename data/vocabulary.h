@@ -83,6 +83,8 @@ class Vocabulary {
 
   /// Cleans the text and splits it into pieces, with no end-of-sentence token. Throws a UserError if it is not UTF-8.
   Tokens encode(std::string_view text) const;
+  /// The same for text that follows other text with no space.
+  Tokens encode_joined(std::string_view text) const;
   /// Appends the pieces of one word of clean text. A text's pieces are those of its words.
   void encode_word(std::string_view word, Tokens& tokens) const;
   /// Clean, valid UTF-8 on one line, whatever the pieces.

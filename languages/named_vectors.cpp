@@ -35,12 +35,14 @@ Tensor NamedVectors::cosine_distances() const {
 
 Tensor unit_rows(const Tensor& rows) { return rows.div(rows.norm(2, {1}, true).clamp_min(1e-30)); }
 
-NamedVectors read_word2vec(const fs::path& path, size_t most_names) {
+NamedVectors read_word2vec(const fs::path& path, size_t most_names,
+                           const std::function<bool(std::string_view)>& keeps) {
   NamedVectors vectors;
   std::set<std::string> seen;
   std::vector<double> numbers;
   std::optional<size_t> promised;
   size_t dimensions = 0;
+  size_t lines = 0;
   LineReader reader({path}, {}, kMaxRecordBytes);
   const auto refuse = [&](std::string_view fault) {
     throw UserError("{}, line {}: {}; it is read as word2vec text, with a name and its numbers on each line", path,
@@ -48,7 +50,8 @@ NamedVectors read_word2vec(const fs::path& path, size_t most_names) {
   };
   while (const std::optional<std::string_view> line = reader.next()) {
     if (!is_utf8(*line) || line->size() > kMaxRecordBytes) refuse("this is no UTF-8 text, or too long");
-    const std::vector<std::string> cells = absl::StrSplit(clean_text(*line), ' ', absl::SkipEmpty());
+    // A word may have any other kind of space in it.
+    const std::vector<std::string_view> cells = absl::StrSplit(*line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
     if (cells.empty()) continue;
     if (size_t count = 0; dimensions == 0 && cells.size() == 2 && absl::SimpleAtoi(cells[0], &count) &&
                           absl::SimpleAtoi(cells[1], &dimensions)) {
@@ -58,18 +61,19 @@ NamedVectors read_word2vec(const fs::path& path, size_t most_names) {
     if (dimensions == 0) dimensions = std::max<size_t>(cells.size() - 1, 1);
     if (cells.size() - 1 != dimensions)
       refuse(fmt::format("it has {} numbers, and not {}", cells.size() - 1, dimensions));
-    if (!seen.insert(cells[0]).second) refuse(fmt::format("'{}' comes twice", cells[0]));
+    ++lines;
+    if (keeps && !keeps(cells[0])) continue;
+    if (!seen.emplace(cells[0]).second) refuse(fmt::format("'{}' comes twice", cells[0]));
     if (seen.size() > most_names) throw UserError("{} has more than {} vectors; give fewer", path, most_names);
-    vectors.names.push_back(cells[0]);
-    for (const std::string& cell : std::span(cells).subspan(1)) {
+    vectors.names.emplace_back(cells[0]);
+    for (const std::string_view cell : std::span(cells).subspan(1)) {
       if (!absl::SimpleAtod(cell, &numbers.emplace_back()) || !std::isfinite(numbers.back()))
         refuse(fmt::format("'{}' is no number", cell));
     }
   }
-  if (seen.empty()) refuse("there is no vector");
-  if (promised && *promised != seen.size())
-    refuse(fmt::format("it ends after {} of {} vectors", seen.size(), *promised));
-  vectors.values = upload(numbers, at::kCPU).view({std::ssize(seen), -1});
+  if (lines == 0) refuse("there is no vector");
+  if (promised && *promised != lines) refuse(fmt::format("it ends after {} of {} vectors", lines, *promised));
+  vectors.values = upload(numbers, at::kCPU).view({std::ssize(seen), static_cast<int64_t>(dimensions)});
   return vectors;
 }
 

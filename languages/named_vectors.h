@@ -24,8 +24,9 @@ struct NamedVectors {
 Tensor unit_rows(const Tensor& rows);
 
 /// word2vec's text format: the count and the dimensions, then a name and its numbers on each line. The first line may
-/// be missing, as GloVe has it.
-NamedVectors read_word2vec(const fs::path& path, size_t most_names);
+/// be missing, as GloVe has it. `keeps` is asked about each name in turn.
+NamedVectors read_word2vec(const fs::path& path, size_t most_names,
+                           const std::function<bool(std::string_view)>& keeps = nullptr);
 std::string to_word2vec(const NamedVectors& vectors);
 
 }  // namespace gourmet

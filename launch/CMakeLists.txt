@@ -9,8 +9,8 @@ target_precompile_headers(gourmet_launch PRIVATE commands/commands.h ${PROJECT_S
 # Two objects, since only some programs link LibTorch.
 file(GLOB_RECURSE sources *.cpp)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP light)
-file(GLOB sources language_space.cpp model_arguments.cpp page/dendrogram.cpp demo/*.cpp)
-foreach(command average demo evaluate export import languages rescore translate)
+file(GLOB sources aid_arguments.cpp language_space.cpp model_arguments.cpp page/dendrogram.cpp demo/*.cpp)
+foreach(command average demo embeddings evaluate export import languages rescore translate)
   list(APPEND sources commands/${command}.cpp)
 endforeach()
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP with_models)

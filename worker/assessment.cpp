@@ -4,7 +4,7 @@
 
 #include "data/text_coder.h"
 #include "evaluation/metrics.h"
-#include "models/objectives/translation.h"
+#include "worker/aids/annotation.h"
 
 namespace gourmet {
 namespace {
@@ -57,44 +57,62 @@ void Assessment::choose(std::span<const Direction> directions, int64_t sentences
   }
 }
 
-Hypotheses Assessment::translate(const Transformer& model, const SearchOptions& search, int64_t loss_batch_tokens,
-                                 int rank, int ranks) const {
+std::vector<Aids::Way> Assessment::ways() const {
+  const std::vector<std::string>& codes = corpus_.vocabulary().languages();
+  std::vector<Aids::Way> ways;
+  for (const Chosen& chosen : directions_)
+    ways.emplace_back(codes[chosen.direction.source()], codes[chosen.direction.target()]);
+  return ways;
+}
+
+Hypotheses Assessment::translate(const Transformer& model, Aids& aids, const SearchOptions& search,
+                                 int64_t loss_batch_tokens, int rank, int ranks) const {
   const Vocabulary& vocabulary = model.vocabulary();
   Recoder for_model(corpus_.vocabulary(), vocabulary);
   Hypotheses hypotheses;
   std::vector<Source> sources;
+  std::vector<Tokens> unmarked;
   std::vector<Example> examples;
   std::vector<size_t> pivoted;
+  const std::vector<Aids::Way> all_ways = ways();
   int64_t turn = 0;
   for (int d = 0; d < std::ssize(directions_); ++d) {
     const Chosen& chosen = directions_[d];
-    const std::vector<std::string>& codes = corpus_.vocabulary().languages();
-    const std::string& from = codes[chosen.direction.source()];
-    const std::string& to = codes[chosen.direction.target()];
+    const auto& [from, to] = all_ways[d];
     const bool direct = pivot_.empty() || pivot_ == from || pivot_ == to;
+    const int first = hypotheses.sentences_size();
     for (int64_t i = 0; i < chosen.sentences; ++i) {
       if (turn++ % ranks != rank) continue;
       Hypotheses::Sentence& sentence = *hypotheses.add_sentences();
       sentence.set_direction(d);
       sentence.set_index(i);
       if (!direct) pivoted.push_back(sources.size());
-      sources.push_back({fitted(for_model.source(chosen.direction.source_tokens(i), from)), chosen.model_target, 0,
-                         chosen.model_source});
-      if (loss_batch_tokens > 0)
-        examples.push_back(
-            make_example(model, sources.back(), for_model.target(chosen.direction.target_tokens(i), to)));
+      unmarked.push_back(fitted(for_model.source(chosen.direction.source_tokens(i), from)));
+      sources.push_back({unmarked.back(), chosen.model_target, 0, chosen.model_source});
+    }
+    aids.add_to(std::span(sources).subspan(first), all_ways[d]);
+    for (int i = first; loss_batch_tokens > 0 && i < hypotheses.sentences_size(); ++i) {
+      const Tokens reference = chosen.direction.target_tokens(hypotheses.sentences(i).index());
+      examples.push_back(make_example(model, sources[i], for_model.target(reference, to)));
     }
   }
-  Translator translator(model, {search});
+  Translator translator(model, aids.added_to({search}));
   if (!pivot_.empty()) move_to_pivot(translator, vocabulary, vocabulary.language(pivot_), pivoted, sources);
   const std::vector<Translation> translations = translator.translate(sources);
+  const std::vector<double> losses =
+      sentence_losses(model, examples, loss_batch_tokens, {.language_model = aids.language_model()}).sums;
   TextCoders texts(vocabulary);
   for (int i = 0; i < hypotheses.sentences_size(); ++i) {
-    hypotheses.mutable_sentences(i)->set_text(texts.decode(translations[i].tokens, sources[i].target_language));
-  }
-  for (int i = 0; const double loss : sentence_losses(model, examples, loss_batch_tokens)) {
-    hypotheses.mutable_sentences(i)->set_tokens(examples[i].target_rows());
-    hypotheses.mutable_sentences(i++)->set_loss(loss);
+    Hypotheses::Sentence& sentence = *hypotheses.mutable_sentences(i);
+    sentence.set_text(texts.decode(translations[i].tokens, sources[i].target_language));
+    if (const PieceLexicon* terms = aids.terms(all_ways[sentence.direction()])) {
+      const TermCount count = count_terms(unmarked[i], translations[i].tokens, *terms);
+      sentence.set_terms(count.terms);
+      sentence.set_terms_used(count.used);
+    }
+    if (losses.empty()) continue;
+    sentence.set_tokens(examples[i].target_rows());
+    sentence.set_loss(losses[i]);
   }
   return hypotheses;
 }
@@ -131,6 +149,8 @@ Report Assessment::score(std::span<const Hypotheses> parts) {
       references.push_back(texts.decode(direction.target_tokens(sentence->index()), direction.target()));
       scores.loss += sentence->loss();
       tokens += sentence->tokens();
+      scores.terms += sentence->terms();
+      scores.terms_used += sentence->terms_used();
     }
     scores.example = {texts.decode(direction.source_tokens(0), direction.source()), hypotheses[0], references[0]};
     const auto percent_on_target = [&](Lines lines) {

@@ -2,7 +2,7 @@
 
 #include "data/corpus.h"
 #include "evaluation/language_identifier.h"
-#include "models/search/translator.h"
+#include "worker/aids/aids.h"
 #include "worker/assessment.pb.h"
 #include "worker/report.h"
 
@@ -17,9 +17,10 @@ class Assessment {
   /// Takes the first `sentences` of each of these directions whose languages the model knows.
   void choose(std::span<const Direction> directions, int64_t sentences);
   bool empty() const { return directions_.empty(); }
+  std::vector<Aids::Way> ways() const;
 
   /// Part `rank` of `ranks`, which may be empty. A positive `loss_batch_tokens` also gets each sentence's loss.
-  Hypotheses translate(const Transformer& model, const SearchOptions& search, int64_t loss_batch_tokens = 0,
+  Hypotheses translate(const Transformer& model, Aids& aids, const SearchOptions& search, int64_t loss_batch_tokens = 0,
                        int rank = 0, int ranks = 1) const;
   /// From now on, translates through this language of the model, except where it is the source or the target.
   void pivot_through(const std::string& code) { pivot_ = code; }

@@ -7,15 +7,6 @@
 namespace gourmet {
 namespace {
 
-TranslateOptions search_of(const TaskConfig& task, const Corpus& corpus) {
-  const int width = std::max(task.beam(), 1);
-  const bool samples = task.search() == TaskConfig::SEARCH_SAMPLE || task.search() == TaskConfig::SEARCH_RESTRICTED;
-  return {.search = {.width = width, .n_best = task.search() == TaskConfig::SEARCH_N_BEST ? width : 1},
-          .length_ratio = 2,
-          .max_length = std::min(corpus.max_length(), kMostPositions),
-          .sample_above = samples ? std::optional(task.threshold()) : std::nullopt};
-}
-
 /// Any of the n best.
 Tokens one_of(Translation best, RandomKey key) {
   const uint64_t rank = key.below(best.others.size() + 1);
@@ -24,14 +15,27 @@ Tokens one_of(Translation best, RandomKey key) {
 
 }  // namespace
 
-BackTranslator::Generator::Generator(const Transformer& model, const Corpus& corpus, const TaskConfig& task)
+TranslateOptions search_of(const TaskConfig& task, const Corpus& corpus) {
+  const int width = std::max(task.beam(), 1);
+  const bool samples = task.search() == TaskConfig::SEARCH_SAMPLE || task.search() == TaskConfig::SEARCH_RESTRICTED;
+  return {.search = {.width = width, .n_best = task.search() == TaskConfig::SEARCH_N_BEST ? width : 1},
+          .length_ratio = 2,
+          .max_length = std::min(corpus.max_length(), kMostPositions),
+          .sample_above = samples ? std::optional(task.threshold()) : std::nullopt,
+          .samples_latent = samples};
+}
+
+BackTranslator::Generator::Generator(const Transformer& model, const Corpus& corpus, const TaskConfig& task,
+                                     Aids* given)
     : vocabulary(model.vocabulary()),
-      translator(model, search_of(task, corpus)),
+      aids(given != nullptr ? *given : none.emplace(model, AidOptions())),
+      translator(model, aids.added_to(search_of(task, corpus))),
       in(corpus.vocabulary(), vocabulary),
       out(vocabulary, corpus.vocabulary()) {}
 
-BackTranslator::BackTranslator(const Transformer& teacher, const Corpus& corpus, std::span<const TaskConfig> tasks)
-    : teacher_(teacher), corpus_(corpus), tasks_(tasks.begin(), tasks.end()) {
+BackTranslator::BackTranslator(const Transformer& teacher, const Corpus& corpus, std::span<const TaskConfig> tasks,
+                               Aids& aids)
+    : teacher_(teacher), corpus_(corpus), tasks_(tasks.begin(), tasks.end()), aids_(aids) {
   std::map<std::tuple<std::string, int, int, double>, int> firsts;
   for (const TaskConfig& task : tasks) {
     const auto [first, is_new] =
@@ -44,7 +48,9 @@ BackTranslator::Generator& BackTranslator::generator(int task) {
   const std::string& path = tasks_[task].model();
   if (!path.empty() && !models_.contains(path))
     with_enough_memory([&] { models_.emplace(path, load_model(path, teacher_.parameters().compute())); });
-  return generators_.try_emplace(task, path.empty() ? teacher_ : *models_.at(path), corpus_, tasks_[task])
+  return generators_
+      .try_emplace(task, path.empty() ? teacher_ : *models_.at(path), corpus_, tasks_[task],
+                   path.empty() ? &aids_ : nullptr)
       .first->second;
 }
 
@@ -77,6 +83,7 @@ int64_t BackTranslator::complete(std::span<DealtExample* const> examples, Genera
          .target_language = generator.vocabulary.language(codes[example->language]),
          .key = RandomKey(example->direction).with(example->sentence).with(example->task).with(example->index).bits(),
          .language = generator.vocabulary.find_language(from).value_or(0)});
+    generator.aids.suggest(origins.back());
   }
   std::vector<Translation> translations = generator.translator.translate(origins);
   int64_t made = 0;

@@ -90,14 +90,18 @@ void Learner::try_worst_case(int longest_sentence) {
   const std::vector<Example> worst(micro_batch_tokens_ * 5 / 4 / (2 * longest_sentence) + 1,
                                    Example{{sentence, largest}, sentence});
   reducer_.expect_backward(/*last=*/false);
-  TranslationBatch(model_, worst, 0, Mode::training).losses_eagerly();
+  MicroBatch::of(model_, worst, {}, Mode::training)->losses_eagerly();
 }
 
-Learner::Work Learner::pack(std::vector<Example> examples) const {
-  Work work{std::move(examples)};
-  for (const std::span<const Example> part : micro_batches(work.examples, micro_batch_tokens_)) {
-    work.micro_batches.emplace_back(model_, part, config_.label_smoothing(), Mode::training);
+Learner::Work Learner::pack(ExampleGroups groups) const {
+  Work work{std::move(groups)};
+  for (const auto& [objective, examples] : work.groups) {
+    for (const std::span<const Example> part : micro_batches(examples, micro_batch_tokens_))
+      work.scored_tokens +=
+          work.micro_batches.emplace_back(MicroBatch::of(model_, part, objective, Mode::training))->scored_tokens();
   }
+  // Only a plain one can overlap its backward pass with the exchange.
+  std::ranges::stable_partition(work.micro_batches, [](const auto& batch) { return !batch->is_plain(); });
   return work;
 }
 
@@ -108,17 +112,17 @@ void Learner::start_gradients(Work work) {
     losses_.reset();
     gradients.zero_();
     sums_ = at::zeros({3}, gradients.options().dtype(at::kDouble));
-    for (TranslationBatch& batch : work.micro_batches) {
+    for (const std::unique_ptr<MicroBatch>& batch : work.micro_batches) {
       add_losses();
-      reducer_.expect_backward(/*last=*/&batch == &work.micro_batches.back());
-      losses_ = batch.losses();
+      reducer_.expect_backward(/*last=*/batch == work.micro_batches.back() && batch->is_plain());
+      losses_ = batch->losses();
     }
   };
   with_enough_memory(attempt, [&] {
     if (!save_memory()) return false;
     log::warn("rank {} ran out of GPU memory; its micro-batches now have {} tokens{}", world_.rank(),
               micro_batch_tokens_, model_.recomputes() ? ", and are recomputed" : "");
-    work = pack(std::move(work.examples));
+    work = pack(std::move(work.groups));
     return true;
   });
   if (gradients.is_cpu()) return;

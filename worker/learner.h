@@ -2,13 +2,16 @@
 
 #include <c10/core/Event.h>
 
-#include "models/objectives/translation.h"
+#include "models/objectives/micro_batch.h"
 #include "sharding/checkpoint_folder.h"
 #include "sharding/gradient_reducer.h"
 #include "sharding/optimizer.h"
 #include "worker/step_sums.h"
 
 namespace gourmet {
+
+/// Each is sorted by target language.
+using ExampleGroups = std::map<Objective, std::vector<Example>>;
 
 /// One rank's part of a model in training: forward and backward on its examples, then the update of what it owns.
 /// All ranks call each method together.
@@ -28,11 +31,12 @@ class Learner {
 
   /// A rank's examples of one step.
   struct Work {
-    std::vector<Example> examples;
-    std::vector<TranslationBatch> micro_batches;
+    ExampleGroups groups;
+    std::vector<std::unique_ptr<MicroBatch>> micro_batches;
+    int64_t scored_tokens = 0;
   };
   /// Needs no weights, so it may overlap the step before.
-  Work pack(std::vector<Example> examples) const;
+  Work pack(ExampleGroups groups) const;
 
   /// Queues the forward and backward passes, in smaller micro-batches if memory runs out.
   void start_gradients(Work work);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/config.h"
 #include "common/config_schema.h"
 #include "models/formats/model_card.h"
 
@@ -45,14 +46,14 @@ void follow_parent(Config& config, const Vocabulary& vocabulary) {
   const bool resumes = !list_checkpoints(RunFolder(config.run())).empty();
   if (!model.has_tied_embeddings() && std::ranges::any_of(config.stages(), parts_encoder_from_decoder))
     model.set_tied_embeddings(resumes && saved_architecture(config.run()).tied_embeddings());
-  if (config.stages(0).init().empty()) return;
+  if (first_parent(config) == nullptr) return;
   if (vocabulary.is_imported()) {
     TrainConfig& train = *config.mutable_train();
     if (!train.has_optimizer()) train.set_optimizer(TrainConfig::OPTIMIZER_ADAMW);
     if (!train.has_learning_rate()) train.set_learning_rate(1e-4);
   }
   // A run that resumes no longer needs its parent.
-  ModelConfig parent = saved_architecture(resumes ? config.run() : config.stages(0).init(0).model());
+  ModelConfig parent = saved_architecture(resumes ? config.run() : first_parent(config)->model());
   // A model that Gourmet has never trained has no preset. It gets LALN and LALT, unless told otherwise.
   if (!parent.has_preset()) {
     parent.clear_language_norm();

@@ -33,7 +33,7 @@ Tensor mean_states(const Transformer& model, std::span<const Source> sources) {
     std::vector<const Source*> batch;
     for (size_t i = first; i < std::min(first + kAtOnce, sources.size()); ++i) batch.push_back(&sources[i]);
     Staging staging(model.device(), model.layout(false));
-    const PackedSources packed(model, batch, Mode::inference, staging);
+    const PackedSources packed(FramedSources(model, batch), Mode::inference, staging);
     staging.seal();
     Tensor states;
     with_enough_memory([&] {

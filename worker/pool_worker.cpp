@@ -61,7 +61,10 @@ class PoolWorker {
       asking().clear_weights_generation();
       translator_.reset();
       model_.emplace(header.model(), corpus_.vocabulary(), compute_);
-      translator_.emplace(*model_, corpus_, std::vector(header.tasks().begin(), header.tasks().end()));
+      AidOptions aids = AidOptions::of(config_);
+      if (!header.model().fusion()) aids.language_model.clear();
+      translator_.emplace(*model_, corpus_, std::vector(header.tasks().begin(), header.tasks().end()),
+                          aids_.emplace(*model_, std::move(aids)));
     }
     try {
       read_pool_weights(RunFolder(config_.run()), header, *model_);
@@ -81,6 +84,7 @@ class PoolWorker {
   Compute compute_;
   Request request_;
   std::optional<Transformer> model_;
+  std::optional<Aids> aids_;
   std::optional<BackTranslator> translator_;
   /// Weights in a row that could not be read.
   int misses_ = 0;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
+#include <span>
 
 namespace gourmet {
 namespace {
@@ -29,6 +30,18 @@ nlohmann::json scores_json(const std::optional<Scores>& scores) {
 std::string row(const std::string& name, const std::string& kind, const Scores& s) {
   return fmt::format("{:<14}{:<12}{:>7.2f}{:>7.2f}{:>8.2f}{:>8.2f}{:>10.1f}%{:>11.1f}%\n", name, kind, s.bleu, s.chrf,
                      s.chrf_plus_plus, s.ter, s.on_target, s.references_on_target);
+}
+
+/// Empty if they have no terms.
+nlohmann::json term_use(std::span<const DirectionScores> directions) {
+  int64_t terms = 0;
+  int64_t used = 0;
+  for (const DirectionScores& direction : directions) {
+    terms += direction.terms;
+    used += direction.terms_used;
+  }
+  if (terms == 0) return nlohmann::json::object();
+  return {{"terms", terms}, {"term_use", 100.0 * static_cast<double>(used) / static_cast<double>(terms)}};
 }
 
 }  // namespace
@@ -59,8 +72,10 @@ nlohmann::json to_json(const Report& report) {
     entry["bleu_signature"] = direction.bleu_signature;
     const auto& [source, translation, reference] = direction.example;
     entry["example"] = {{"source", source}, {"translation", translation}, {"reference", reference}};
+    entry.update(term_use({&direction, 1}));
     json["directions"].push_back(std::move(entry));
   }
+  json.update(term_use(report.directions));
   return json;
 }
 
@@ -75,6 +90,8 @@ std::string to_table(const Report& report) {
   }
   if (const auto mean = report.mean(Report::Group::supervised)) table += row("mean", "supervised", *mean);
   if (const auto mean = report.mean(Report::Group::zero_shot)) table += row("mean", "zero-shot", *mean);
+  if (const nlohmann::json use = term_use(report.directions); !use.empty())
+    table += fmt::format("{:.1f}% of {} terms are used\n", use["term_use"].get<double>(), use["terms"].get<int64_t>());
   return table;
 }
 

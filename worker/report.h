@@ -25,6 +25,9 @@ struct DirectionScores : Scores {
   std::string target;
   bool supervised = false;
   int64_t sentences = 0;
+  /// In the sources, if any were given; and those that the translations have.
+  int64_t terms = 0;
+  int64_t terms_used = 0;
   std::string bleu_signature;
   /// The first sentence.
   struct {

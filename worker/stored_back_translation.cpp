@@ -69,7 +69,7 @@ class StoredBackTranslation {
     model_ = load_model(task.model(), choose_compute(options.device, options.precision,
                                                      saved_architecture(task.model()).width(), world_.local_rank()));
     task.clear_model();
-    translator_.emplace(*model_, *corpus_, std::span(&task, 1));
+    translator_.emplace(*model_, *corpus_, std::span(&task, 1), aids_.emplace(*model_, AidOptions()));
 
     const Tensor weights = model_->parameters().values().cpu();
     const std::string recipe =
@@ -180,6 +180,7 @@ class StoredBackTranslation {
   /// On rank 0.
   std::optional<CorpusDraft> draft_;
   std::unique_ptr<Transformer> model_;
+  std::optional<Aids> aids_;
   std::optional<BackTranslator> translator_;
   std::vector<Chunk> chunks_;
 };

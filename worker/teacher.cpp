@@ -8,8 +8,8 @@
 
 namespace gourmet {
 
-Teacher::Teacher(const Transformer& student, const Corpus& corpus, std::vector<TaskConfig> tasks)
-    : student_(student), corpus_(corpus), tasks_(std::move(tasks)) {}
+Teacher::Teacher(const Transformer& student, const Corpus& corpus, std::vector<TaskConfig> tasks, Aids& aids)
+    : student_(student), corpus_(corpus), tasks_(std::move(tasks)), aids_(aids) {}
 
 void Teacher::follow_student() {
   translator_.reset();
@@ -46,7 +46,7 @@ void Teacher::restore(const World& world, const RunFolder& run, int64_t step) {
 }
 
 void Teacher::complete(std::span<DealtExample> examples) {
-  if (!translator_) translator_.emplace(model(), corpus_, tasks_);
+  if (!translator_) translator_.emplace(model(), corpus_, tasks_, aids_);
   if (!kept_) translator_->forget_weights();
   translator_->complete(examples);
 }

@@ -10,7 +10,7 @@ namespace gourmet {
 class Teacher {
  public:
   /// It follows the student at first.
-  Teacher(const Transformer& student, const Corpus& corpus, std::vector<TaskConfig> tasks);
+  Teacher(const Transformer& student, const Corpus& corpus, std::vector<TaskConfig> tasks, Aids& aids);
 
   void follow_student();
   /// Keeps the weights that the student has now.
@@ -29,6 +29,7 @@ class Teacher {
   const Transformer& student_;
   const Corpus& corpus_;
   std::vector<TaskConfig> tasks_;
+  Aids& aids_;
   std::unique_ptr<Transformer> kept_;
   std::optional<BackTranslator> translator_;
 };

@@ -52,6 +52,7 @@ std::vector<std::vector<ScoredText>> TextTranslator::translate(std::span<const s
     }
     line_starts.push_back(sources.size());
   }
+  aids_.add_to(sources, way_);
   const std::vector<Translation> translations = translator_.translate(sources);
   for (const Translation& translation : translations) counts_.target_tokens += std::ssize(translation.tokens);
   std::vector<std::vector<ScoredText>> outputs;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/text_coder.h"
-#include "models/search/translator.h"
+#include "worker/aids/aids.h"
 
 namespace gourmet {
 
@@ -15,18 +15,20 @@ struct ScoredText {
 /// Text in, text out: an answer for each line, blank for blank.
 class TextTranslator {
  public:
-  /// A line of more than `split_above` pieces is translated sentence by sentence. `source` may be empty
-  /// for a model that need not know it.
+  /// A line of more than `split_above` pieces is translated sentence by sentence, unless it has a second source.
+  /// `source` may be empty for a model that need not know it.
   TextTranslator(const Transformer& model, const std::string& source, const std::string& target,
-                 const TranslateOptions& options, int split_above)
+                 const TranslateOptions& options, int split_above, Aids& aids)
       : vocabulary_(model.vocabulary()),
+        aids_(aids),
+        way_(source, target),
         source_(vocabulary_.find_language(source).value_or(0)),
         target_(vocabulary_.language(target)),
         source_text_(vocabulary_, source),
         target_text_(vocabulary_, target),
-        split_above_(split_above),
+        split_above_(model.config().second_source() ? kMostPositions : split_above),
         n_best_(options.search.n_best),
-        translator_(model, options) {}
+        translator_(model, aids.added_to(options)) {}
 
   /// For each line its n best translations, or fewer if some are the same text. Throws a UserError, with the line's
   /// number among all those given so far, if one is not UTF-8.
@@ -43,6 +45,8 @@ class TextTranslator {
   std::vector<ScoredText> join(std::span<const Translation> parts);
 
   const Vocabulary& vocabulary_;
+  Aids& aids_;
+  Aids::Way way_;
   Language source_;
   Language target_;
   TextCoder source_text_;

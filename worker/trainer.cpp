@@ -10,6 +10,7 @@
 #include "coordinator/stages.h"
 #include "models/transformer/parts.h"
 #include "sharding/checkpointer.h"
+#include "worker/aids/run_aids.h"
 #include "worker/feed.h"
 #include "worker/learner.h"
 #include "worker/metrics_file.h"
@@ -30,6 +31,7 @@ constexpr int kMostSkippedSteps = 10;
 /// This rank's part of a step.
 struct StepInput {
   Share share;
+  StagePosition position;
   std::vector<DealtExample> examples;
   StepSums counts;
   std::optional<Learner::Work> work;
@@ -85,9 +87,10 @@ class Trainer {
 
   void build_model() {
     const StagePosition next = *next_position(config(), plan());
+    world_.together([&] { model_.emplace(config().model(), setup_->corpus.vocabulary(), compute_); });
+    aids_ = open_aids(world_, *setup_, *model_);
     world_.together([&] {
-      model_.emplace(config().model(), setup_->corpus.vocabulary(), compute_);
-      validator_.emplace(world_, config(), setup_->corpus, *model_);
+      validator_.emplace(world_, config(), setup_->corpus, *model_, *aids_);
       for (const StageConfig& stage : config().stages()) {
         if (stage.patience() > 0 && !validator_->enabled()) {
           throw UserError("stage '{}' has a patience, but the corpus has no dev set; add one or remove the patience",
@@ -98,8 +101,8 @@ class Trainer {
         check_transfer(config().stages(i), i == next.stage && next.stage_step > 1, *model_, setup_->corpus);
       if (!resumed_) model_->parameters().initialize(config().seed());
     });
-    teacher_.emplace(*model_, setup_->corpus, all_tasks(config()));
-    reader_.emplace(config(), setup_->corpus, *model_, *teacher_);
+    teacher_.emplace(*model_, setup_->corpus, all_tasks(config()), *aids_);
+    reader_.emplace(config(), setup_->corpus, *model_, *teacher_, *aids_);
     learner_.emplace(world_, config().train(), *model_);
     if (resumed_) learner_->restore(*resumed_);
     if (const auto step = next.stage_step > 1 ? teacher_step(config(), plan()) : std::nullopt)
@@ -186,15 +189,17 @@ class Trainer {
 
   /// For the step that leads to this state of the plan.
   StepInput fetch(const PlanState& after) {
-    StepInput input{feed_->next(next_position(config(), after).has_value())};
+    StepInput input{feed_->next(next_position(config(), after).has_value()), {after.stage(), after.stage_step()}};
     input.examples = unpack(input.share.examples(), setup_->corpus);
     return input;
   }
 
   void pack(StepInput& input) {
-    ShareExamples read = reader_->read(input.examples, input.share.step());
+    ShareExamples read =
+        reader_->read(input.examples, input.share.step(), input.position, learner_->micro_batch_tokens());
     input.counts = read.counts;
-    input.work = learner_->pack(std::move(read.examples));
+    input.work = learner_->pack(std::move(read.groups));
+    input.counts.scored_tokens = static_cast<double>(input.work->scored_tokens);
   }
 
   /// While a GPU works on one step, the host prepares the next, unless that needs the new weights for back-translation
@@ -205,7 +210,7 @@ class Trainer {
     if (!position || compute_.device.is_cpu()) return;
     advance(after, *position);
     ahead_ = fetch(after);
-    if (position->stage_step > 1 && std::ranges::none_of(ahead_->examples, &DealtExample::awaits_synthesis))
+    if (position->stage_step > 1 && std::ranges::none_of(ahead_->examples, &DealtExample::needs_decoding))
       pack(*ahead_);
   }
 
@@ -219,7 +224,7 @@ class Trainer {
     if (world_.leads()) *state_.mutable_plan() = input.share.plan_after();
     feed_->offer_weights(teacher_->model(), teacher_step(config(), plan()).value_or(plan().step() - 1));
     pool_ = input.share.pool();
-    if (std::ranges::any_of(input.examples, &DealtExample::awaits_synthesis) && !input.work)
+    if (std::ranges::any_of(input.examples, &DealtExample::needs_decoding) && !input.work)
       clock_.enter(Phase::decoding);
     if (!input.work) pack(input);
 
@@ -328,6 +333,7 @@ class Trainer {
   CheckpointManifest state_;
   Compute compute_;
   std::optional<Transformer> model_;
+  std::unique_ptr<Aids> aids_;
   std::optional<Learner> learner_;
   std::optional<Teacher> teacher_;
   std::optional<ShareReader> reader_;

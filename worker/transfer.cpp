@@ -5,6 +5,7 @@
 #include "common/config.h"
 #include "common/log.h"
 #include "coordinator/task.h"
+#include "languages/words/piece_vectors.h"
 #include "models/formats/model_card.h"
 #include "models/transformer/inheritance.h"
 #include "models/transformer/parts.h"
@@ -25,13 +26,21 @@ Relatives named_relatives(const ParentConfig& parent) {
   return relatives;
 }
 
-/// A child may have more parts than its parent, where those can start so as to change nothing.
+/// A child may have more parts than its parent. They start as they would in a new model.
 void check_architecture(const fs::path& path, const ModelConfig& child) {
   ModelConfig grown = saved_architecture(path);
   if (child.language_norm()) grown.set_language_norm(true);
   if (child.language_map()) grown.set_language_map(true);
   if (child.source_factor()) grown.set_source_factor(true);
   if (!child.tied_embeddings()) grown.set_tied_embeddings(false);
+  if (grown.terms() == ModelConfig::TERMS_NONE) grown.set_terms(child.terms());
+  if (grown.lexicon() == ModelConfig::LEXICON_NONE) grown.set_lexicon(child.lexicon());
+  if (child.second_source()) grown.set_second_source(true);
+  if (child.fusion()) grown.set_fusion(true);
+  if (grown.latent() == 0) {
+    grown.set_latent(child.latent());
+    grown.set_latent_layers(child.latent_layers());
+  }
   const std::string difference = structural_difference(grown, child);
   if (!difference.empty()) throw UserError("init: {} in {}; use the same value", difference, path);
 }
@@ -40,6 +49,9 @@ void check_parent(const ParentConfig& parent, const StageConfig& stage, const Tr
                   const Corpus& corpus) {
   const Vocabulary& vocabulary = model.vocabulary();
   parameters_of(model, parent.parts());
+  for (const std::string& path : parent.vectors()) {
+    if (!fs::exists(path)) throw UserError("init: there is no file of vectors at {}; check the path", path);
+  }
   if (parent.has_model()) check_architecture(parent.model(), model.config());
   const Vocabulary old = parent.has_model() ? saved_vocabulary(parent.model()) : vocabulary;
   if ((old.is_imported() || vocabulary.is_imported()) && old.pieces_digest() != vocabulary.pieces_digest()) {
@@ -59,10 +71,11 @@ void check_parent(const ParentConfig& parent, const StageConfig& stage, const Tr
 void take_weights(const ParentConfig& config, const Transformer& parent, const Transformer& model) {
   Relatives relatives = named_relatives(config);
   if (config.has_model()) relatives.merge(nearest_relatives(parent, model.vocabulary()));
-  inherit(model, parameters_of(model, config.parts()), parent, relatives);
+  inherit(model, parameters_of(model, config.parts()), parent, relatives, config.encoder_as_decoder());
   std::string notes;
   if (parent.vocabulary().pieces_digest() != model.vocabulary().pieces_digest())
     notes = "; pieces are matched by spelling";
+  if (config.encoder_as_decoder()) notes += "; the decoder starts as the encoder";
   for (const auto& [code, relative] : relatives) notes += fmt::format("; {} starts as {}", code, relative);
   log::info("{} from {}{}", config.parts().empty() ? "weights" : fmt::to_string(fmt::join(config.parts(), ", ")),
             config.has_model() ? config.model() : "the stage before", notes);
@@ -114,8 +127,13 @@ void check_transfer(const StageConfig& stage, bool begun, const Transformer& mod
 }
 
 void transfer_weights(const StageConfig& stage, const Transformer& model, const Corpus& corpus) {
-  for (const ParentConfig& parent : stage.init())
-    take_weights(parent, parent.has_model() ? *load_model(parent.model(), {}) : model, model);
+  for (const ParentConfig& parent : stage.init()) {
+    if (parent.has_model() || !parent.related().empty() || parent.encoder_as_decoder())
+      take_weights(parent, parent.has_model() ? *load_model(parent.model(), {}) : model, model);
+    if (parent.vectors().empty()) continue;
+    const int64_t pieces = take_word_vectors(model, {parent.vectors().begin(), parent.vectors().end()});
+    log::info("{} of {} pieces start from word vectors", pieces, model.vocabulary().pieces());
+  }
   // The encoder that an adapter serves may come later in the list.
   for (const ParentConfig& parent : stage.init()) {
     if (parent.has_adapter())

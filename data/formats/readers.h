@@ -19,6 +19,12 @@ Warnings read_parquet(const TextFile& file, const InputOptions& options, PairWri
 Warnings read_json_lines(const TextFile& file, const InputOptions& options, PairWriter& out);
 Warnings read_tmx(const TextFile& file, const InputOptions& options, PairWriter& out);
 
+/// The cells of each line, without the quotation marks that a spreadsheet adds.
+void read_tsv_rows(const TextFile& file, const std::function<void(std::span<const std::string_view>)>& visit);
+
+/// Whether a column with this title is a source or a target, and of no one language.
+bool is_side_title(std::string_view cell);
+
 /// The languages that titles stand for, remembered.
 class Labels {
  public:

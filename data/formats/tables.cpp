@@ -15,24 +15,6 @@ namespace {
 
 using Cells = std::span<const std::string_view>;
 
-bool is_side_title(std::string_view cell) {
-  static const std::set<std::string> titles{"source",
-                                            "target",
-                                            "src",
-                                            "tgt",
-                                            "trg",
-                                            "text",
-                                            "translation",
-                                            "source_text",
-                                            "target_text",
-                                            "source_sentence",
-                                            "target_sentence",
-                                            "original",
-                                            "input",
-                                            "output"};
-  return titles.contains(absl::AsciiStrToLower(absl::StripAsciiWhitespace(cell)));
-}
-
 /// Rows of cells, whose first row or whose file's name says which columns are which languages.
 class Table {
  public:
@@ -168,9 +150,26 @@ bool quotes_its_cells(const TextFile& file) {
 
 }  // namespace
 
-Warnings read_tsv(const TextFile& file, const InputOptions& options, PairWriter& out) {
+bool is_side_title(std::string_view cell) {
+  static const std::set<std::string> titles{"source",
+                                            "target",
+                                            "src",
+                                            "tgt",
+                                            "trg",
+                                            "text",
+                                            "translation",
+                                            "source_text",
+                                            "target_text",
+                                            "source_sentence",
+                                            "target_sentence",
+                                            "original",
+                                            "input",
+                                            "output"};
+  return titles.contains(absl::AsciiStrToLower(absl::StripAsciiWhitespace(cell)));
+}
+
+void read_tsv_rows(const TextFile& file, const std::function<void(Cells)>& visit) {
   const bool quoted = quotes_its_cells(file);
-  Table table(file, options, out);
   std::vector<std::string_view> cells;
   std::vector<std::string> unquoted;
   for (LineReader reader(file, {}, kMaxRecordBytes); const auto line = reader.next();) {
@@ -180,8 +179,13 @@ Warnings read_tsv(const TextFile& file, const InputOptions& options, PairWriter&
       if (!is_quoted(cells[i])) continue;
       cells[i] = unquoted[i] = absl::StrReplaceAll(cells[i].substr(1, cells[i].size() - 2), {{"\"\"", "\""}});
     }
-    table.add(cells);
+    visit(cells);
   }
+}
+
+Warnings read_tsv(const TextFile& file, const InputOptions& options, PairWriter& out) {
+  Table table(file, options, out);
+  read_tsv_rows(file, [&](Cells row) { table.add(row); });
   return table.finish();
 }
 

@@ -18,6 +18,7 @@ void add_report(CLI::App& app);
 /// Returns the command, whose `average` is added apart.
 CLI::App& add_checkpoint(CLI::App& app);
 void add_score(CLI::App& app);
+void add_lexicon(CLI::App& app);
 void add_options(CLI::App& app);
 
 /// LibTorch takes 0.4 s and 100 MB to load, and MPI more. `gourmet` links neither: it only lists the commands that need
@@ -42,6 +43,8 @@ inline constexpr HandedOn kAverage{"average", "Write the mean of the last stage'
                                    "gourmet-model"};
 inline constexpr HandedOn kLanguages{
     "languages", "Compare a model's languages: vectors, clusters, a tree, whom to transfer from", "gourmet-model"};
+inline constexpr HandedOn kEmbeddings{"embeddings", "Train, align and score cross-lingual word vectors",
+                                      "gourmet-model"};
 inline constexpr HandedOn kBacktranslate{"backtranslate", "Add back-translations of its monolingual text to a corpus",
                                          "gourmet-backtranslate"};
 inline constexpr HandedOn kDemo{"demo", "Train a tiny model on two ranks, and show what back-translation adds",
@@ -56,6 +59,7 @@ void add_import(CLI::App& app);
 void add_evaluate(CLI::App& app);
 void add_average(CLI::App& checkpoint);
 void add_languages(CLI::App& app);
+void add_embeddings(CLI::App& app);
 void add_demo(CLI::App& app);
 
 }  // namespace gourmet::commands

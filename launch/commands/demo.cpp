@@ -106,7 +106,9 @@ void run_demo(const DemoArguments& arguments) {
   std::vector<Trial> trials;
   const auto train_and_try = [&](const std::string& name, int pool) {
     train_locally({config}, kRanks, pool);
-    Hypotheses hypotheses = assessment.translate(*ModelArguments{folder / "run"}.load(), {.width = 1});
+    const std::unique_ptr<Transformer> model = ModelArguments{folder / "run"}.load();
+    Aids none(*model, {});
+    Hypotheses hypotheses = assessment.translate(*model, none, {.width = 1});
     Report report = assessment.score({&hypotheses, 1});
     trials.push_back({name, std::move(hypotheses), std::move(report)});
   };

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "common/log.h"
+#include "launch/aid_arguments.h"
 #include "launch/commands/commands.h"
 #include "launch/list_options.h"
-#include "launch/model_arguments.h"
 #include "worker/assessment.h"
 
 namespace gourmet::commands {
@@ -12,6 +12,7 @@ namespace {
 struct EvaluateArguments {
   ModelArguments model;
   SearchArguments search;
+  AidArguments aids;
   std::string corpus;
   std::string split = "test";
   std::vector<std::string> from;
@@ -42,7 +43,9 @@ void evaluate(const EvaluateArguments& arguments) {
                     arguments.from.empty() && arguments.to.empty() ? "" : " and those asked for");
   }
   assessment.pivot_through(arguments.search.pivot);
-  const Hypotheses hypotheses = assessment.translate(*model, arguments.search);
+  const std::unique_ptr<Aids> aids = arguments.aids.open(*model);
+  aids->check_for(assessment.ways());
+  const Hypotheses hypotheses = assessment.translate(*model, *aids, arguments.aids.search(arguments.search));
   const Report report = assessment.score({&hypotheses, 1});
   if (const size_t unknown = directions.size() - report.directions.size()) {
     log::warn("{} directions are left out: the model does not know their languages", unknown);
@@ -64,6 +67,7 @@ void add_evaluate(CLI::App& app) {
   command.add_option("--sentences", arguments->sentences, "Only the first so many of each direction")
       ->check(CLI::PositiveNumber);
   command.add_flag("--json", arguments->json, "Print JSON instead of a table");
+  arguments->aids.add_to(command);
   command.callback([arguments] { evaluate(*arguments); });
 }
 

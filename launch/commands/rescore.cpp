@@ -4,9 +4,9 @@
 #include "data/cleaning.h"
 #include "data/formats/line_reader.h"
 #include "data/text_coder.h"
+#include "launch/aid_arguments.h"
 #include "launch/commands/commands.h"
-#include "launch/model_arguments.h"
-#include "models/objectives/translation.h"
+#include "models/objectives/micro_batch.h"
 
 namespace gourmet::commands {
 namespace {
@@ -14,6 +14,7 @@ namespace {
 struct RescoreArguments {
   ModelArguments model;
   LanguageArguments languages;
+  AidArguments aids;
   std::string sources;
   std::string targets;
   std::string encoding;
@@ -41,13 +42,24 @@ void rescore(const RescoreArguments& arguments) {
   const Language to = arguments.languages.target(vocabulary);
   LineReader sources({.path = arguments.sources, .encoding = arguments.encoding});
   LineReader targets({.path = arguments.targets, .encoding = arguments.encoding});
-  std::vector<Example> examples;
+  const std::unique_ptr<Aids> aids = arguments.aids.open(*model);
+  const Aids::Way way(arguments.languages.from, arguments.languages.to);
+  aids->check_for({&way, 1});
+  std::vector<Source> read_sources;
+  std::vector<Tokens> read_targets;
   const auto print_scores = [&] {
-    const std::vector<double> losses = sentence_losses(*model, examples, model->device().is_cpu() ? 2048 : 65536);
+    aids->add_to(read_sources, way);
+    std::vector<Example> examples;
+    for (size_t i = 0; i < read_sources.size(); ++i)
+      examples.push_back(make_example(*model, std::move(read_sources[i]), std::move(read_targets[i])));
+    const std::vector<double> losses = sentence_losses(*model, examples, model->device().is_cpu() ? 2048 : 65536,
+                                                       {.language_model = aids->language_model()})
+                                           .sums;
     for (size_t i = 0; i < losses.size(); ++i)
       std::cout << fmt::format("{:.4f}\t{}\n", -losses[i], examples[i].target_rows());
     if (!std::cout.flush()) throw UserError("cannot write the scores; is the disk full?");
-    examples.clear();
+    read_sources.clear();
+    read_targets.clear();
   };
   while (true) {
     const std::array lines{sources.next(), targets.next()};
@@ -58,9 +70,9 @@ void rescore(const RescoreArguments& arguments) {
       throw UserError("{} ends after {} lines, but the other file goes on; the two must match line by line",
                       shorter.name(), shorter.lines());
     }
-    examples.push_back(make_example(*model, {encode_line(sources, *lines[0], source_text, false), to, 0, from},
-                                    encode_line(targets, *lines[1], target_text, true)));
-    if (examples.size() == kPairsAtOnce) print_scores();
+    read_sources.push_back({encode_line(sources, *lines[0], source_text, false), to, 0, from});
+    read_targets.push_back(encode_line(targets, *lines[1], target_text, true));
+    if (read_sources.size() == kPairsAtOnce) print_scores();
   }
 }
 
@@ -74,6 +86,7 @@ void add_rescore(CLI::App& app) {
   command.add_option("SOURCES", arguments->sources, "A file of sentences")->required();
   command.add_option("TARGETS", arguments->targets, "Their translations, line by line")->required();
   command.add_option("--encoding", arguments->encoding, "Of files that are not Unicode")->type_name("NAME");
+  arguments->aids.add_needs_to(command);
   command.callback([arguments] { rescore(*arguments); });
 }
 

@@ -3,9 +3,9 @@
 
 #include "common/errors.h"
 #include "common/stopwatch.h"
+#include "launch/aid_arguments.h"
 #include "launch/commands/commands.h"
 #include "launch/input_lines.h"
-#include "launch/model_arguments.h"
 #include "worker/text_translator.h"
 
 namespace gourmet::commands {
@@ -15,6 +15,7 @@ struct TranslateArguments {
   ModelArguments model;
   SearchArguments search;
   LanguageArguments languages;
+  AidArguments aids;
   int max_length = kMostPositions;
   int split_above = 64;
   /// 0 for plain text.
@@ -33,17 +34,19 @@ void translate(const TranslateArguments& arguments) {
   const std::unique_ptr<Transformer> model = arguments.model.load();
   const auto& [from, to] = arguments.languages;
   arguments.languages.source(*model);
+  const std::unique_ptr<Aids> aids = arguments.aids.open(*model);
+  aids->check_for(std::array{Aids::Way(from, to)});
   std::string source = from;
   std::optional<TextTranslator> to_pivot;
   if (const std::string& pivot = arguments.search.pivot; !pivot.empty() && pivot != from && pivot != to) {
     const SearchOptions search{arguments.search.width, arguments.search.length_penalty};
-    to_pivot.emplace(*model, source, pivot, TranslateOptions{search}, arguments.split_above);
+    to_pivot.emplace(*model, source, pivot, TranslateOptions{search}, arguments.split_above, *aids);
     source = pivot;
   }
-  TranslateOptions options{.search = arguments.search, .max_length = arguments.max_length};
+  TranslateOptions options{.search = arguments.aids.search(arguments.search), .max_length = arguments.max_length};
   options.search.n_best = std::max(arguments.n_best, 1);
   options.search.width = std::max(options.search.width, arguments.n_best);
-  TextTranslator translator(*model, source, to, options, arguments.split_above);
+  TextTranslator translator(*model, source, to, options, arguments.split_above, *aids);
 
   std::ios::sync_with_stdio(false);
   const Stopwatch clock;
@@ -88,6 +91,7 @@ void add_translate(CLI::App& app) {
   command.add_option("--encoding", arguments->encoding, "Of input that is not Unicode; the output is UTF-8")
       ->type_name("NAME");
   arguments->model.add_to(command);
+  arguments->aids.add_to(command);
   command.add_flag("--stats", arguments->stats, "End with counts and seconds, as JSON on standard error");
   command.callback([arguments] { translate(*arguments); });
 }

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   add_export(app);
   add_import(app);
   add_languages(app);
+  add_embeddings(app);
   add_demo(app);
   return gourmet::run_command_line(app, argc, argv);
 }

@@ -32,8 +32,10 @@ int main(int argc, char** argv) {
   add_status(app);
   add_report(app);
   hand_on(add_checkpoint(app), kAverage);
-  for (const HandedOn& command : {kTranslate, kRescore, kEvaluate, kBacktranslate, kExport, kImport, kLanguages})
+  for (const HandedOn& command :
+       {kTranslate, kRescore, kEvaluate, kBacktranslate, kExport, kImport, kLanguages, kEmbeddings})
     hand_on(app, command);
+  add_lexicon(app);
   add_score(app);
   add_options(app);
   hand_on(app, kDoctor);

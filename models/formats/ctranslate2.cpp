@@ -92,11 +92,12 @@ class TransformerSpec {
     variables_[scope + "/position_encodings/encodings"] = model_.sinusoids();
     if (config.norm() == ModelConfig::NORM_PRE) add_norm(scope, stack.final_norm);
     for (size_t i = 0; i < stack.layers.size(); ++i) {
-      const auto& [self, source, feed_forward, mix] = stack.layers[i];
+      const auto& [self, sources, feed_forward, mix] = stack.layers[i];
       const std::string layer = fmt::format("{}/layer_{}", scope, i);
       add_sublayer(layer + "/self_attention", self.norm, {self.projections, self.output});
       add_sublayer(layer + "/ffn", feed_forward.norm, {feed_forward.expand, feed_forward.contract});
-      if (source.query.weight == nullptr) continue;
+      if (sources.empty()) continue;
+      const SourceAttention& source = sources[0];
       add_sublayer(layer + "/attention", source.norm, {source.query, source.memory, source.output});
       // (x M) W^T = x (W M^T)^T
       if (const Parameter* maps = model_.layers().language_maps) {
@@ -131,9 +132,14 @@ class TransformerSpec {
 
 void write_ctranslate2_model(const Transformer& model, Language source, Language target, const fs::path& folder,
                              at::ScalarType type) {
-  if (const ModelConfig& config = model.config(); config.merged_attention() || config.dlcl()) {
-    throw UserError("CTranslate2 has nothing like model.{}; export this model with --format safetensors",
-                    config.dlcl() ? "dlcl" : "merged_attention");
+  const ModelConfig& config = model.config();
+  for (const auto& [has, key] : {std::pair{config.merged_attention(), "merged_attention"},
+                                 {config.dlcl(), "dlcl"},
+                                 {config.lexicon() != ModelConfig::LEXICON_NONE, "lexicon"},
+                                 {config.second_source(), "second_source"},
+                                 {config.latent() > 0, "latent"},
+                                 {config.fusion(), "fusion"}}) {
+    if (has) throw UserError("CTranslate2 has nothing like model.{}; export this model with --format safetensors", key);
   }
   for (const Language language : {source, target}) {
     const std::string& code = model.vocabulary().languages()[language];

@@ -114,7 +114,7 @@ class WeightCopier {
   void copy_stack(const Stack& stack, const std::string& scope) const {
     if (stack.final_norm.gain != nullptr) copy(stack.final_norm, scope + ".layer_norm");
     for (size_t i = 0; i < stack.layers.size(); ++i) {
-      const auto& [self, source, feed_forward, mix] = stack.layers[i];
+      const auto& [self, sources, feed_forward, mix] = stack.layers[i];
       const std::string layer = fmt::format("{}.layers.{}", scope, i);
       copy(self.norm, layer + ".self_attn_layer_norm");
       copy(self.projections, layer + ".self_attn", {"q_proj", "k_proj", "v_proj"});
@@ -122,7 +122,8 @@ class WeightCopier {
       copy(feed_forward.norm, layer + ".final_layer_norm");
       copy(feed_forward.expand, layer, {"fc1"});
       copy(feed_forward.contract, layer, {"fc2"});
-      if (source.query.weight == nullptr) continue;
+      if (sources.empty()) continue;
+      const SourceAttention& source = sources[0];
       copy(source.norm, layer + ".encoder_attn_layer_norm");
       copy(source.query, layer + ".encoder_attn", {"q_proj"});
       copy(source.memory, layer + ".encoder_attn", {"k_proj", "v_proj"});

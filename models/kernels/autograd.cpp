@@ -72,15 +72,7 @@ Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(co
     for (const Tensor& leaf : leaves) {
       if (leaf.defined()) leaf.set_requires_grad(true);
     }
-    const Tensors again = function(leaves);
-    Tensors used;
-    Tensors d_used;
-    for (size_t i = 0; i < again.size(); ++i) {
-      if (!d[i].defined()) continue;
-      used.push_back(again[i]);
-      d_used.push_back(d[i]);
-    }
-    backpropagate(used, d_used);
+    backpropagate(function(leaves), d);
     Tensors d_inputs;
     for (const Tensor& leaf : leaves) d_inputs.push_back(leaf.defined() ? leaf.grad() : Tensor());
     return d_inputs;
@@ -88,12 +80,39 @@ Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(co
   return outputs;
 }
 
+Tensor differentiable(const Parameter& parameter) {
+  Tensor value = parameter.value.to(at::kFloat, false, /*copy=*/true);
+  record({}, {value}, {&parameter}, [&parameter](const Tensors& d) {
+    parameter.gradient.add_(d[0]);
+    return Tensors{};
+  });
+  return value;
+}
+
 void backpropagate(const Tensors& outputs, const Tensors& gradients) {
-  // All that leads to them may be frozen.
-  if (std::ranges::none_of(outputs, &Tensor::requires_grad)) return;
+  Tensors used;
+  Tensors d_used;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].defined() || !outputs[i].requires_grad() || !gradients[i].defined()) continue;
+    used.push_back(outputs[i]);
+    d_used.push_back(gradients[i]);
+  }
+  if (used.empty()) return;
   // On this thread even for a GPU: gradient hooks call MPI and NCCL.
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
-  torch::autograd::backward(outputs, gradients);
+  torch::autograd::backward(used, d_used);
+}
+
+Tensor Junction::operator()(const Tensor& value) {
+  if (!value.requires_grad()) return value;
+  values_.push_back(value);
+  return leaves_.emplace_back(value.detach().set_requires_grad(true));
+}
+
+void Junction::resume(Tensors outputs, Tensors gradients) {
+  for (const Tensor& value : std::exchange(values_, {})) outputs.push_back(value);
+  for (const Tensor& leaf : std::exchange(leaves_, {})) gradients.push_back(leaf.grad());
+  backpropagate(outputs, gradients);
 }
 
 }  // namespace gourmet

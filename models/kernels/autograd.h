@@ -21,7 +21,23 @@ void record(const Tensors& inputs, const Tensors& outputs, std::vector<const Par
 /// Tensors may be undefined. Any other tensor that it reads and that needs a gradient must be a leaf.
 Tensors with_recomputation(const Tensors& inputs, const std::function<Tensors(const Tensors&)>& function);
 
-/// Runs the backward pass from tensors whose gradients are known.
+/// Its value in fp32, for plain ATen to compute with.
+Tensor differentiable(const Parameter& parameter);
+
+/// Runs the backward pass from tensors whose gradients are known. It skips those that are undefined or need none.
 void backpropagate(const Tensors& outputs, const Tensors& gradients);
+
+/// Where several backward passes end, so that one can go on from there.
+class Junction {
+ public:
+  /// A leaf with the same value.
+  Tensor operator()(const Tensor& value);
+  /// Backpropagates what has reached the leaves, together with these.
+  void resume(Tensors outputs = {}, Tensors gradients = {});
+
+ private:
+  Tensors values_;
+  Tensors leaves_;
+};
 
 }  // namespace gourmet

@@ -51,6 +51,10 @@ Tensor linear(const Tensor& x, const Linear& layer, const Rows& rows) {
   return out;
 }
 
+Tensor plain_linear(const Tensor& x, const Linear& layer) {
+  return differentiable(*layer.bias).addmm(x.to(at::kFloat), differentiable(*layer.weight).t());
+}
+
 Tensor feed_forward(const Tensor& x, const Linear& expand, const Parameter& contract, Dropout dropout,
                     const Rows& rows) {
   const Tensor wide = linear_forward(x, expand, rows, true, dropout);

@@ -16,6 +16,9 @@ struct Linear {
 /// x W^T + b. With no bias in `layer`, x W^T: add_norm adds a sublayer's last bias on its way.
 Tensor linear(const Tensor& x, const Linear& layer, const Rows& rows);
 
+/// x W^T + b in fp32 and plain ATen, for small layers over rows of any kind.
+Tensor plain_linear(const Tensor& x, const Linear& layer);
+
 /// dropout(relu(x W1^T + b1)) W2^T
 Tensor feed_forward(const Tensor& x, const Linear& expand, const Parameter& contract, Dropout dropout,
                     const Rows& rows);

@@ -16,11 +16,11 @@ void smoothed_cross_entropy_(const Tensor& logits, const Staged<LogitRow>& rows,
 }
 
 void best_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_classes, const Tensor& classes,
-                   const Tensor& log_probabilities) {
+                   const Tensor& log_probabilities, const Tensor& normalisers) {
   with_type_of(logits, [&]<class T>() {
     const Tensor peaks = float_scratch({rows.size, most_classes / BestClasses<T>::kBlock + 1}, logits);
     launch(BestClasses<T>{data<T>(logits), rows.data(), static_cast<int>(classes.size(1)), tile<float>(peaks),
-                          data<int32_t>(classes), data<float>(log_probabilities)},
+                          data<int32_t>(classes), data<float>(log_probabilities), data<float>(normalisers)},
            rows.size, logits);
   });
 }

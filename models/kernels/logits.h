@@ -14,9 +14,10 @@ void smoothed_cross_entropy_(const Tensor& logits, const Staged<LogitRow>& rows,
                              const Tensor& losses);
 
 /// Each row's likeliest classes other than the marked one, best first, into int32 `classes` and fp32
-/// `log_probabilities` of [rows, count]. Overwrites the logits.
+/// `log_probabilities` of [rows, count]. Overwrites the logits. Any `normalisers`, of [rows], get what a
+/// logit is above its log-probability.
 void best_classes_(const Tensor& logits, const Staged<LogitRow>& rows, int most_classes, const Tensor& classes,
-                   const Tensor& log_probabilities);
+                   const Tensor& log_probabilities, const Tensor& normalisers = {});
 
 /// The same for one class of each row, drawn by its number in `uniforms` from those that are at least as likely as
 /// `threshold`. A threshold of 0 is plain sampling, and one above a half is greedy.

@@ -31,7 +31,7 @@ Rows::Rows(std::vector<PackedSentence> sentences, Staging& staging, Padding padd
     const RandomKey key(sentence.key);
     for (int i = 0; i < sentence.length; ++i) {
       row_languages.push_back(sentence.language);
-      row_positions.push_back(first_position + i);
+      row_positions.push_back(first_position + (i < sentence.restart ? i : i - sentence.restart));
       row_keys.push_back(static_cast<uint32_t>(key.with(i).bits()));
     }
   }

@@ -21,6 +21,8 @@ struct PackedSentence {
   Language language;
   /// Keys its dropout, so that the masks do not depend on which rank or micro-batch it lands in.
   uint64_t key = 0;
+  /// The row from which its positions count again.
+  int restart = 0;
 };
 
 /// Filler sentences, and the rows that they share, which bring a batch up to a size that a graph has been made for.

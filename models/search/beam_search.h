@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "data/vocabulary.h"
+#include "models/transformer/source.h"
 
 namespace gourmet {
 
@@ -12,13 +12,20 @@ struct Candidate {
   float log_probability;
 };
 
+struct AskedToken {
+  int row;
+  Token token;
+};
+
 /// All that search knows of a model. It starts with one row per sentence; a row is a partial translation.
 class StepDecoder {
  public:
   virtual ~StepDecoder() = default;
   /// Extends each row by its token (negative at the first step) and returns the row's `count` likeliest next tokens,
-  /// best first. The end of sentence is not among them where `may_end` is false.
-  virtual std::vector<Candidate> step(const Tokens& tokens, const std::vector<bool>& may_end, int count) = 0;
+  /// best first. The end of sentence is not among them where `may_end` is false. After all those come the `asked` ones,
+  /// which are in the order of their rows.
+  virtual std::vector<Candidate> step(const Tokens& tokens, const std::vector<bool>& may_end, int count,
+                                      std::span<const AskedToken> asked) = 0;
   /// Goes on with these rows. They may repeat, and stay in the order of their sentences.
   virtual void keep(std::span<const int> rows) = 0;
 };
@@ -46,7 +53,9 @@ struct Translation {
 };
 
 /// The best translation of each sentence, of at most max_lengths[sentence] tokens. None ends before it shows some text.
+/// `sources`, if given, have the terms that each must have: dynamic beam allocation (Post and Vilar 2018).
 std::vector<Translation> beam_search(StepDecoder& decoder, const Vocabulary& vocabulary,
-                                     std::span<const int> max_lengths, const SearchOptions& options);
+                                     std::span<const int> max_lengths, const SearchOptions& options,
+                                     std::span<const Source* const> sources = {});
 
 }  // namespace gourmet

@@ -3,9 +3,11 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <set>
 
 #include "models/device_memory.h"
 #include "models/parallel.h"
+#include "models/search/guides.h"
 
 namespace gourmet {
 namespace {
@@ -23,7 +25,7 @@ int64_t expected_rows(const Source& source, const TranslateOptions& options) {
 }  // namespace
 
 Translator::Translator(const Transformer& model, const TranslateOptions& options)
-    : model_(model), options_(options), budget_(model.device().is_cpu() ? 16384 : 1048576) {}
+    : model_(model), options_(options), budget_(model.device().is_cpu() ? 16384 : 1048576), classes_(model) {}
 
 std::vector<Translation> Translator::translate(std::span<const Source> sources) {
   std::vector<Translation> translations(sources.size());
@@ -79,33 +81,39 @@ std::vector<Translator::Batch> Translator::make_batches(std::span<const Source> 
 }
 
 std::vector<Translation> Translator::search(const Batch& batch) {
+  const bool has_lexicon = model_.config().lexicon() != ModelConfig::LEXICON_NONE;
+  const bool fuses = model_.config().fusion() || options_.language_model_weight;
+  bool is_plain = !has_lexicon && !fuses;
   std::vector<int> max_lengths;
+  std::set<Language> languages;
   int64_t expected_entries = 0;
   for (const Source* source : batch) {
-    const auto by_ratio =
-        static_cast<int>(options_.length_ratio * static_cast<double>(source->tokens.size())) + kLengthSlack;
-    max_lengths.push_back(std::min(std::max(by_ratio, options_.search.min_length), options_.max_length));
+    auto length = static_cast<int>(options_.length_ratio * static_cast<double>(source->tokens.size())) + kLengthSlack;
+    for (const RequiredTerm& term : source->required) length += static_cast<int>(term[0].size());
+    max_lengths.push_back(std::min(std::max(length, options_.search.min_length), options_.max_length));
+    languages.insert(source->target_language);
     expected_entries += expected_rows(*source, options_);
+    is_plain &= source->required.empty();
   }
-  CachedDecoder::ClassesOf classes = [this](Language language) -> auto& { return classes_of(language); };
+  expected_entries += expected_entries / 4;
+
+  CachedDecoder::ClassesOf classes = [this](Language language) -> auto& { return classes_.of(language); };
   std::optional<GatheredClasses> all;
-  if (model_.layout(false) != Layout::plain && model_.output().per_language()) {
-    std::vector<LanguageSegment> sentences;
-    for (const Source* source : batch) sentences.push_back({source->target_language});
-    Tensor& weights = all.emplace(model_, languages_of(sentences)).weights.value;
+  if (is_plain && model_.layout(false) != Layout::plain && model_.output().per_language()) {
+    Tensor& weights = all.emplace(model_, std::vector(languages.begin(), languages.end())).weights.value;
     keep_in_place(gpu_classes_, weights);
     weights = gpu_classes_;
     classes = [&](Language) -> auto& { return *all; };
   }
   DecoderMemory own;
-  CachedDecoder decoder(model_, batch, classes, model_.device().is_cpu() ? own : gpu_memory_, expected_entries * 5 / 4);
-  if (options_.sample_above) decoder.sample_above(*options_.sample_above);
-  return beam_search(decoder, model_.vocabulary(), max_lengths, options_.search);
-}
-
-const GatheredClasses& Translator::classes_of(Language language) {
-  const std::scoped_lock lock(classes_mutex_);
-  return classes_.try_emplace(language, model_, std::span(&language, 1)).first->second;
+  CachedDecoder decoder(model_, batch, classes, model_.device().is_cpu() ? own : gpu_memory_,
+                        {expected_entries, options_.sample_above, options_.samples_latent});
+  if (has_lexicon) decoder.add_guide(lexicon_guide(model_, batch, decoder));
+  if (fuses) {
+    TORCH_INTERNAL_ASSERT(options_.language_model != nullptr);
+    decoder.add_guide(fusion_guide(*options_.language_model, options_.language_model_weight, batch, expected_entries));
+  }
+  return beam_search(decoder, model_.vocabulary(), max_lengths, options_.search, batch);
 }
 
 }  // namespace gourmet

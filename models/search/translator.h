@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-
+#include "models/aids/language_model.h"
 #include "models/search/cached_decoder.h"
 
 namespace gourmet {
@@ -14,6 +12,11 @@ struct TranslateOptions {
   int max_length = kMostPositions;
   /// Samples, by each source's key, from the pieces that are at least this likely. The width must be 1.
   std::optional<double> sample_above;
+  /// Whether a latent vector is sampled too.
+  bool samples_latent = false;
+  /// A model with fusion needs one. Any other can have it with a weight; see fusion_guide.
+  const LanguageModel* language_model = nullptr;
+  std::optional<double> language_model_weight;
 };
 
 /// Sorts sources into batches and searches them on all threads. A GPU's graphs serve for as long as it lives.
@@ -31,14 +34,12 @@ class Translator {
 
   std::vector<Batch> make_batches(std::span<const Source> sources) const;
   std::vector<Translation> search(const Batch& batch);
-  const GatheredClasses& classes_of(Language language);
 
   const Transformer& model_;
   TranslateOptions options_;
   /// The most work in a batch.
   int64_t budget_;
-  std::mutex classes_mutex_;
-  std::map<Language, GatheredClasses> classes_;
+  ClassCache classes_;
   DecoderMemory gpu_memory_;
   Tensor gpu_classes_;
 };

@@ -64,7 +64,8 @@ void ClassStack::commit_gradient(const Tensor& buffer) const {
 LogitChunk::LogitChunk(const ClassStack& stack, std::span<const LanguageSegment> segments,
                        std::span<const Token> marked, Staging& staging)
     : bias_(stack.output().bias()),
-      first_row_(segments.front().begin),
+      first_(segments.front()),
+      classes_(stack.output().classes(first_.language)),
       multiple_(stack.block(segments.front().language).rows % 8 == 0 ? 8 : 1) {
   const OutputLayer& output = stack.output();
   std::vector<Block> states;

@@ -40,9 +40,12 @@ class LogitChunk {
              Staging& staging);
 
   /// Its part of a tensor with a row for each of the batch's.
-  Tensor of(const Tensor& all_rows) const { return all_rows.narrow(0, first_row_, rows.size); }
+  Tensor of(const Tensor& all_rows) const { return all_rows.narrow(0, first_.begin, rows.size); }
   /// states: [all rows, width]; weights: what the stack has gathered.
   Tensor logits(const Tensor& states, const Matrix& weights) const;
+  /// For a chunk of one language that is not padded for replay: those as a view of [rows, classes].
+  Tensor as_matrix(const Tensor& logits) const { return logits.view({rows.size, -1}).narrow(1, 0, classes_); }
+  const LanguageSegment& first_segment() const { return first_; }
   /// Writes its rows of d_states, and d_weights <- keep * d_weights + its share.
   void backward(const Tensor& d_logits, const Tensor& states, const Tensor& weights, const Tensor& d_states,
                 const Tensor& d_weights, float keep) const;
@@ -51,7 +54,8 @@ class LogitChunk {
 
  private:
   const Parameter* bias_;
-  int64_t first_row_;
+  LanguageSegment first_;
+  int classes_;
   int64_t size_ = 0;
   int multiple_;
   Blocks states_;

@@ -28,14 +28,8 @@ RowPairs matching_pieces(const Vocabulary& child, const Vocabulary& parent) {
       rows.add(piece, same ? piece : found->second);
       continue;
     }
-    // The parent puts a word boundary before any text, and so would before the middle of a word.
     const std::string& text = child.spelling(piece);
-    Tokens parts = parent.encode(text);
-    if (!parts.empty() && !text.starts_with(' ')) {
-      const std::optional<Token> bare = parent.find(parent.spelling(parts[0]).substr(1));
-      if (bare) parts[0] = *bare;
-      if (!bare && parts.size() > 1) parts.erase(parts.begin());
-    }
+    const Tokens parts = text.starts_with(' ') ? parent.encode(text) : parent.encode_joined(text);
     // Bytes tell nothing of a new script, and their means would make all its pieces alike.
     const auto is_byte = [&](Token part) { return parent.find(parent.spelling(part)) != part; };
     if (std::ranges::any_of(parts, is_byte)) continue;
@@ -100,7 +94,7 @@ Relatives nearest_relatives(const Transformer& parent, const Vocabulary& child) 
 }
 
 void inherit(const Transformer& child, std::span<const Parameter* const> parameters, const Transformer& parent,
-             const Relatives& relatives) {
+             const Relatives& relatives, bool encoder_as_decoder) {
   const RowPairs pieces = matching_pieces(child.vocabulary(), parent.vocabulary());
   const RowPairs languages = matching_languages(child.vocabulary(), parent.vocabulary(), relatives);
   const Layers& layers = child.layers();
@@ -108,6 +102,9 @@ void inherit(const Transformer& child, std::span<const Parameter* const> paramet
     const bool by_piece = to == layers.encoder.embedding || to == layers.decoder.embedding || to == layers.output_bias;
     const Parameter* from =
         to->name == "target_embedding" ? parent.layers().decoder.embedding : parent.parameters().find(to->name);
+    if (encoder_as_decoder && to->name.starts_with("decoder.")) {
+      if (const Parameter* twin = parent.parameters().find("en" + to->name.substr(2))) from = twin;
+    }
     if (from == nullptr) continue;
     if (by_piece) {
       copy_rows(to->value, from->value, pieces);

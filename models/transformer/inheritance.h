@@ -19,7 +19,8 @@ Relatives nearest_relatives(const Transformer& parent, const Vocabulary& child);
 /// - Languages are matched by code, unless `relatives` says otherwise. One that the parent lacks keeps its rows.
 /// - Pieces are matched by spelling. A new one gets the mean of the pieces that the parent would write it with.
 /// - A parent's plain norm goes to every language, and its one embedding table to both of the child's.
+/// - With `encoder_as_decoder`, the decoder takes what the encoder has too, and the parent's decoder gives the rest.
 void inherit(const Transformer& child, std::span<const Parameter* const> parameters, const Transformer& parent,
-             const Relatives& relatives);
+             const Relatives& relatives, bool encoder_as_decoder = false);
 
 }  // namespace gourmet

@@ -39,33 +39,60 @@ class Declarer {
     return result;
   }
 
- private:
-  Layer layer(const std::string& name, int level, bool is_decoder) {
-    // Xavier's bound, which depth scaling shrinks as the authors' code does: the variance by sqrt(level).
-    const auto linear = [&](const std::string& prefix, int64_t outputs, int64_t inputs) {
-      const double bound = std::sqrt(6.0 / static_cast<double>(inputs + outputs)) *
-                           (config_.depth_scaled_init() ? std::pow(level, -0.25) : 1);
-      Parameter& weight = parameters_.declare(prefix + ".weight", {outputs, inputs}, {Kind::uniform, bound});
-      weight.hidden = true;
-      return Linear{&weight, &parameters_.declare(prefix + ".bias", {outputs}, {})};
+  const Parameter* term_factor() { return &parameters_.declare("term_factor", {2, width_}, {}); }
+
+  LatentLayers latent(const Parameter* embedding) {
+    const auto network = [&](const std::string& name) {
+      return std::array{linear(name + ".hidden", width_, width_), linear(name + ".output", config_.latent(), width_)};
     };
+    const auto map = [&](const std::string& name) { return linear(name, width_, config_.latent()); };
+    return {stack("latent.encoder", embedding, config_.latent_layers(), false),
+            network("latent.mean"),
+            network("latent.deviation"),
+            map("latent.to_encoder"),
+            map("latent.to_decoder"),
+            map("latent.to_source_model")};
+  }
+
+  LexiconLayers lexicon() {
+    constexpr int kKey = LexiconLayers::kKeyWidth;
+    const bool memory = config_.lexicon() == ModelConfig::LEXICON_MEMORY;
+    return {linear("lexicon.query", kKey + (memory ? LexiconLayers::kMoreNumbers : 0), width_),
+            linear("lexicon.key", kKey, width_), memory ? linear("lexicon.entry", kKey, width_) : Linear{}};
+  }
+
+ private:
+  /// Xavier's bound, which depth scaling shrinks as the authors' code does: the variance by sqrt(level).
+  Linear linear(const std::string& name, int64_t outputs, int64_t inputs, int level = 1) {
+    const double bound = std::sqrt(6.0 / static_cast<double>(inputs + outputs)) *
+                         (config_.depth_scaled_init() ? std::pow(level, -0.25) : 1);
+    Parameter& weight = parameters_.declare(name + ".weight", {outputs, inputs}, {Kind::uniform, bound});
+    weight.hidden = true;
+    return {&weight, &parameters_.declare(name + ".bias", {outputs}, {})};
+  }
+
+  SourceAttention source_attention(const std::string& at, int level, bool merged) {
+    const auto matrix = [&](const char* name, int count = 1) {
+      return linear(at + name, count * width_, width_, level);
+    };
+    return {norm(at), matrix(".query"), merged ? matrix(".key") : matrix(".key_value", 2),
+            merged ? matrix(".value") : Linear{}, matrix(".output")};
+  }
+
+  Layer layer(const std::string& name, int level, bool is_decoder) {
     const bool merged = is_decoder && config_.merged_attention();
     Layer result;
     if (!merged) {
       const std::string at = name + ".self_attention";
-      result.self_attention = {norm(at), linear(at + ".query_key_value", 3 * width_, width_),
-                               linear(at + ".output", width_, width_)};
+      result.self_attention = {norm(at), linear(at + ".query_key_value", 3 * width_, width_, level),
+                               linear(at + ".output", width_, width_, level)};
     }
-    if (is_decoder) {
-      const std::string at = name + ".source_attention";
-      result.source_attention = {
-          norm(at), linear(at + ".query", width_, width_),
-          merged ? linear(at + ".key", width_, width_) : linear(at + ".key_value", 2 * width_, width_),
-          merged ? linear(at + ".value", width_, width_) : Linear{}, linear(at + ".output", width_, width_)};
-    }
+    if (is_decoder) result.source_attention.push_back(source_attention(name + ".source_attention", level, merged));
+    if (is_decoder && config_.second_source())
+      result.source_attention.push_back(source_attention(name + ".second_attention", level, false));
     const std::string at = name + ".feed_forward";
-    result.feed_forward = {norm(at), linear(at + ".expand", config_.feed_forward(), width_),
-                           linear(at + ".contract", width_, config_.feed_forward())};
+    result.feed_forward = {norm(at), linear(at + ".expand", config_.feed_forward(), width_, level),
+                           linear(at + ".contract", width_, config_.feed_forward(), level)};
     if (config_.dlcl()) {
       result.mix = {norm(name + ".mix"), &parameters_.declare(name + ".mix.weights", {level + 1}, {Kind::mean})};
     }
@@ -99,11 +126,16 @@ Layers::Layers(const ModelConfig& config, const Vocabulary& vocabulary, Paramete
   Declarer declare(config, vocabulary, parameters);
   encoder = declare.stack("encoder", declare.embedding("embedding", true), config.encoder_layers(), false);
   if (config.source_factor()) source_factor = declare.source_factor();
+  if (config.terms() != ModelConfig::TERMS_NONE) term_factor = declare.term_factor();
   if (config.language_map()) language_maps = declare.language_maps();
+  if (config.second_source())
+    second_encoder = declare.stack("second_encoder", encoder.embedding, config.encoder_layers(), false);
   decoder = declare.stack("decoder",
                           config.tied_embeddings() ? encoder.embedding : declare.embedding("target_embedding", false),
                           config.decoder_layers(), true);
   if (config.output_bias()) output_bias = declare.output_bias(*decoder.embedding);
+  if (config.latent() > 0) latent = declare.latent(encoder.embedding);
+  if (config.lexicon() != ModelConfig::LEXICON_NONE) lexicon = declare.lexicon();
 }
 
 }  // namespace gourmet

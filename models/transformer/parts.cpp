@@ -12,7 +12,7 @@ bool belongs(const Parameter& parameter, const std::string& part, const Layers& 
     return std::ranges::count(list, &parameter) > 0;
   };
   if (parameter.name == part || parameter.name.starts_with(part + '.')) return true;
-  if (part == "encoder") return is_one_of({layers.encoder.embedding, layers.source_factor});
+  if (part == "encoder") return is_one_of({layers.encoder.embedding, layers.source_factor, layers.term_factor});
   // LALT serves the target language, and only the decoder reads its result.
   if (part == "decoder") return is_one_of({layers.decoder.embedding, layers.output_bias, layers.language_maps});
   return part == "embeddings" && is_one_of({layers.encoder.embedding, layers.decoder.embedding, layers.output_bias});

@@ -1,6 +1,5 @@
 #include "models/transformer/transformer.h"
 
-#include "common/random.h"
 #include "models/kernels/autograd.h"
 
 namespace gourmet {
@@ -16,9 +15,14 @@ class ResidualStream {
   /// Each call names a new site, so no two places share a mask.
   Dropout dropout(double rate) { return {mode_ == Mode::training ? rate : 0, ++sites_}; }
 
-  void start(const TokenInput& tokens, const Stack& stack, const Tensor& sinusoids, const Tensor& factors = {}) {
-    residual_ = embed(tokens, *stack.embedding, sinusoids, dropout(config_.dropout()), rows_);
-    if (factors.defined()) residual_ = residual_.add(factors);
+  /// Undefined `extras` are left out.
+  void start(const TokenInput& tokens, const Parameter& table, bool trains_table, const Tensor& sinusoids,
+             const Tensors& extras) {
+    const at::AutoGradMode gradients(trains_table && at::GradMode::is_enabled());
+    residual_ = embed(tokens, table, sinusoids, dropout(config_.dropout()), rows_);
+    for (const Tensor& extra : extras) {
+      if (extra.defined()) residual_ = residual_.add(extra);
+    }
     if (config_.dlcl()) history_.push_back(residual_);
   }
 
@@ -99,41 +103,7 @@ class ResidualStream {
   std::vector<Tensor> history_;
 };
 
-std::vector<PackedSentence> source_sentences(std::span<const Source* const> sources, const Vocabulary& vocabulary) {
-  std::vector<PackedSentence> sentences;
-  for (const Source* source : sources) {
-    TORCH_CHECK(source->tokens.size() <= kMostPositions);
-    sentences.push_back({static_cast<int>(source->rows(vocabulary)), source->target_language,
-                         RandomKey(source->key).with("source").bits()});
-  }
-  return sentences;
-}
-
-Tokens source_tokens(std::span<const Source* const> sources, const Vocabulary& vocabulary) {
-  Tokens tokens;
-  for (const Source* source : sources) {
-    if (const Token tag = vocabulary.source_tag(source->language, source->target_language); tag != kNoToken)
-      tokens.push_back(tag);
-    tokens.insert(tokens.end(), source->tokens.begin(), source->tokens.end());
-    tokens.push_back(vocabulary.end_of_sentence());
-  }
-  return tokens;
-}
-
 }  // namespace
-
-PackedSources::PackedSources(const Transformer& model, std::span<const Source* const> sources, Mode mode,
-                             Staging& staging, Padding padding)
-    : rows(source_sentences(sources, model.vocabulary()), staging, padding),
-      input(source_tokens(sources, model.vocabulary()), rows, mode == Mode::training, staging),
-      pattern(rows, rows, model.config().heads(), model.config().width(), false, staging),
-      by_language(rows, model.config().width(), staging) {
-  if (!model.config().source_factor()) return;
-  Tokens languages;
-  for (const Source* source : sources)
-    languages.insert(languages.end(), source->rows(model.vocabulary()), source->language);
-  factors.emplace(std::move(languages), rows, mode == Mode::training, staging);
-}
 
 Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const Compute& compute)
     : config_(config),
@@ -143,7 +113,7 @@ Transformer::Transformer(const ModelConfig& config, Vocabulary vocabulary, const
               layers_.output_bias),
       sinusoids_(sinusoid_table(kMostPositions + 2, config.width(), compute.device, config.positions())) {
   parameters_.allocate(compute);
-  if (config.source_factor()) no_positions_ = at::zeros_like(sinusoids_);
+  if (layers_.source_factor != nullptr || layers_.term_factor != nullptr) no_positions_ = at::zeros_like(sinusoids_);
 }
 
 Layout Transformer::layout(bool repeats) const {
@@ -151,47 +121,58 @@ Layout Transformer::layout(bool repeats) const {
   return repeats ? Layout::replayed : Layout::grouped;
 }
 
-Tensor Transformer::encode(const PackedSources& sources, Mode mode) const {
+Tensor Transformer::read(const Stack& encoder, const PackedSources& sources, Mode mode, const Tensor& extra) const {
   const Rows& rows = sources.rows;
+  const auto factor = [&](const std::optional<TokenInput>& input, const Parameter* table) {
+    return input && &encoder == &layers_.encoder ? embed(*input, *table, no_positions_, {}, rows) : Tensor();
+  };
   ResidualStream stream(config_, rows, mode);
-  stream.start(sources.input, layers_.encoder, sinusoids_,
-               sources.factors ? embed(*sources.factors, *layers_.source_factor, no_positions_, {}, rows) : Tensor());
-  for (const Layer& layer : layers_.encoder.layers) {
+  stream.start(sources.input, *encoder.embedding, /*trains_table=*/&encoder != &layers_.latent.encoder, sinusoids_,
+               {factor(sources.languages, layers_.source_factor), factor(sources.roles, layers_.term_factor), extra});
+  for (const Layer& layer : encoder.layers) {
     stream.apply_layer(layer, recomputes_, [&self = layer.self_attention, &sources](ResidualStream& inner) {
       inner.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
         return self_attention(linear(x, self.projections, sources.rows), sources.pattern, dropout);
       });
     });
   }
-  const Tensor encoded = stream.finish(layers_.encoder);
+  return stream.finish(encoder);
+}
+
+Tensor Transformer::encode(const PackedSources& sources, Mode mode, const Tensor& extra) const {
+  const Tensor encoded = read(layers_.encoder, sources, mode, extra);
   return config_.language_map() ? language_map(encoded, *layers_.language_maps, sources.by_language) : encoded;
 }
 
-Tensor Transformer::source_keys_values(int layer, const Tensor& encoded, const Rows& rows) const {
-  const SourceAttention& attention = layers_.decoder.layers[layer].source_attention;
+Tensor Transformer::source_keys_values(int encoder, int layer, const Tensor& encoded, const Rows& rows) const {
+  const SourceAttention& attention = layers_.decoder.layers[layer].source_attention[encoder];
   const Tensor memory = linear(encoded, attention.memory, rows);
-  return config_.merged_attention() ? at::cat({memory, linear(encoded, attention.value, rows)}, 1) : memory;
+  return attention.value.weight != nullptr ? at::cat({memory, linear(encoded, attention.value, rows)}, 1) : memory;
 }
 
-Tensor Transformer::decode(const TokenInput& previous_tokens, const Rows& rows, DecoderContext& context,
-                           Mode mode) const {
+Tensor Transformer::decode(const TokenInput& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode,
+                           const Tensor& extra) const {
   const bool merged = config_.merged_attention();
   ResidualStream stream(config_, rows, mode);
-  stream.start(previous_tokens, layers_.decoder, sinusoids_);
+  stream.start(previous_tokens, *layers_.decoder.embedding, /*trains_table=*/true, sinusoids_, {extra});
   for (int i = 0; i < config_.decoder_layers(); ++i) {
     const Layer& layer = layers_.decoder.layers[i];
     stream.apply_layer(layer, recomputes_, [&layer, &rows, &context, i, merged](ResidualStream& inner) {
-      if (!merged) {
-        const SelfAttention& self = layer.self_attention;
-        inner.apply_attention(self.norm, self.output, [&](const Tensor& x, Dropout dropout) {
-          return context.attend_to_history(i, linear(x, self.projections, rows), dropout);
+      const SelfAttention& self = layer.self_attention;
+      const SourceAttention& first = layer.source_attention[0];
+      const auto history = [&](const Tensor& x, Dropout dropout) {
+        return merged ? context.mean_of_history(i, linear(x, first.value, rows))
+                      : context.attend_to_history(i, linear(x, self.projections, rows), dropout);
+      };
+      if (!merged) inner.apply_attention(self.norm, self.output, history);
+      if (merged && context.encoders() == 0) inner.apply_attention(first.norm, first.output, history);
+      for (int encoder = 0; encoder < context.encoders(); ++encoder) {
+        const SourceAttention& source = layer.source_attention[encoder];
+        inner.apply_attention(source.norm, source.output, [&](const Tensor& x, Dropout dropout) {
+          const Tensor attended = context.attend_to_source(encoder, i, linear(x, source.query, rows), dropout);
+          return merged && encoder == 0 ? attended.add(history(x, {})) : attended;
         });
       }
-      const SourceAttention& source = layer.source_attention;
-      inner.apply_attention(source.norm, source.output, [&](const Tensor& x, Dropout dropout) {
-        const Tensor attended = context.attend_to_source(i, linear(x, source.query, rows), dropout);
-        return merged ? attended.add(context.mean_of_history(i, linear(x, source.value, rows))) : attended;
-      });
     });
   }
   return stream.finish(layers_.decoder);

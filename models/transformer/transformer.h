@@ -1,54 +1,10 @@
 #pragma once
 
-#include "models/kernels/attention.h"
-#include "models/kernels/embedding.h"
 #include "models/transformer/layers.h"
 #include "models/transformer/output_layer.h"
+#include "models/transformer/packed_sources.h"
 
 namespace gourmet {
-
-/// The most pieces that a model reads or writes in one sentence.
-inline constexpr int kMostPositions = 2048;
-
-/// Cut to that.
-inline Tokens fitted(Tokens tokens) {
-  tokens.resize(std::min<size_t>(tokens.size(), kMostPositions));
-  return tokens;
-}
-
-/// A sentence to encode, without its tag and end of sentence.
-struct Source {
-  Tokens tokens;
-  Language target_language;
-  /// Keys the example's dropout, or a sampled translation.
-  uint64_t key = 0;
-  /// Its own, where the model needs that.
-  Language language = 0;
-
-  /// As the encoder reads it, with its tag and end of sentence.
-  int64_t rows(const Vocabulary& vocabulary) const {
-    return std::ssize(tokens) + (vocabulary.source_tag(language, target_language) == kNoToken ? 1 : 2);
-  }
-};
-
-enum class Mode { training, inference };
-
-class Transformer;
-
-/// Sources as the encoder reads them: a tag, the pieces, the end of sentence.
-struct PackedSources {
-  PackedSources(const Transformer& model, std::span<const Source* const> sources, Mode mode, Staging& staging,
-                Padding padding = {});
-  PackedSources(const PackedSources&) = delete;
-  PackedSources& operator=(const PackedSources&) = delete;
-
-  Rows rows;
-  TokenInput input;
-  /// Each row's source language, for a model with a source factor.
-  std::optional<TokenInput> factors;
-  AttentionPattern pattern;
-  LanguageBlocks by_language;
-};
 
 /// How a decoder layer sees earlier positions and the source: whole sentences in training, a cache in decoding.
 class DecoderContext {
@@ -57,7 +13,9 @@ class DecoderContext {
   /// projections: [rows, 3 * width]
   virtual Tensor attend_to_history(int layer, const Tensor& projections, Dropout dropout) = 0;
   virtual Tensor mean_of_history(int layer, const Tensor& values) = 0;
-  virtual Tensor attend_to_source(int layer, const Tensor& queries, Dropout dropout) = 0;
+  /// None for a language model.
+  virtual int encoders() const = 0;
+  virtual Tensor attend_to_source(int encoder, int layer, const Tensor& queries, Dropout dropout) = 0;
 };
 
 /// The language-aware Transformer of Zhang et al. (2020), on packed rows. It serves training, validation and decoding.
@@ -74,7 +32,9 @@ class Transformer {
   const Layers& layers() const { return layers_; }
   const Tensor& sinusoids() const { return sinusoids_; }
   const OutputLayer& output() const { return output_; }
-  bool needs_source_language() const { return config_.source_factor() || vocabulary_.needs_source_language(); }
+  bool needs_source_language() const {
+    return config_.source_factor() || config_.latent() > 0 || vocabulary_.needs_source_language();
+  }
   /// The best that the device can do, for work that `repeats` often enough to repay making a graph or does not.
   Layout layout(bool repeats) const;
 
@@ -82,12 +42,16 @@ class Transformer {
   bool recomputes() const { return recomputes_; }
   void set_recomputes(bool on) { recomputes_ = on; }
 
-  /// What the decoder attends to: [source tokens, width].
-  Tensor encode(const PackedSources& sources, Mode mode) const;
-  /// One decoder layer's keys and values for that: [source tokens, 2 * width].
-  Tensor source_keys_values(int layer, const Tensor& encoded, const Rows& rows) const;
+  /// The last states of any of its encoders: [source tokens, width]. Here and below, `extra` is added to the
+  /// embeddings.
+  Tensor read(const Stack& encoder, const PackedSources& sources, Mode mode, const Tensor& extra = {}) const;
+  /// Those of the first encoder, as the decoder attends to them.
+  Tensor encode(const PackedSources& sources, Mode mode, const Tensor& extra = {}) const;
+  /// One decoder layer's keys and values for an encoder's states: [source tokens, 2 * width].
+  Tensor source_keys_values(int encoder, int layer, const Tensor& encoded, const Rows& rows) const;
   /// The states that predict each row's next token: [rows, width].
-  Tensor decode(const TokenInput& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode) const;
+  Tensor decode(const TokenInput& previous_tokens, const Rows& rows, DecoderContext& context, Mode mode,
+                const Tensor& extra = {}) const;
 
  private:
   ModelConfig config_;
@@ -96,7 +60,7 @@ class Transformer {
   Layers layers_;
   OutputLayer output_;
   Tensor sinusoids_;
-  /// Zeros, for the source factor.
+  /// Zeros, for factors.
   Tensor no_positions_;
   bool recomputes_ = false;
 };

@@ -84,5 +84,19 @@ TEST_F(Noise, SpansComeWithEveryOrderOfTheSentences) {
   EXPECT_TRUE(orders.contains({4, 5, 0, 1, 2, 3}));
 }
 
+TEST(Cloze, AsksForItsShareAndHidesFourFifthsOfThat) {
+  const Vocabulary& vocabulary = toy_corpus().vocabulary();
+  Tokens tokens(200'000, 400);
+  const Tokens asked = mask_pieces(tokens, 0.15, vocabulary, RandomKey(1));
+  const auto count = static_cast<double>(std::ranges::count(asked, 400));
+  EXPECT_NEAR(count, 30'000, 700);
+  EXPECT_NEAR(static_cast<double>(std::ranges::count(tokens, vocabulary.unknown())) / count, 0.8, 0.01);
+  EXPECT_NEAR(static_cast<double>(200'000 - std::ranges::count(tokens, 400)) / count, 0.9, 0.01);
+  EXPECT_GT(std::set(tokens.begin(), tokens.end()).size(), vocabulary.pieces() * 0.95);
+  for (size_t i = 0; i < tokens.size(); ++i) ASSERT_TRUE(asked[i] == 400 || tokens[i] == 400);
+  Tokens one{400};
+  EXPECT_EQ(mask_pieces(one, 0.01, vocabulary, RandomKey(1)), Tokens{400});
+}
+
 }  // namespace
 }  // namespace gourmet::testing

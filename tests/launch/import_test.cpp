@@ -1,4 +1,5 @@
 #include "models/search/translator.h"
+#include "models/transformer/packed_targets.h"
 #include "tests/launch/ctranslate2_check.h"
 #include "worker/saved_model.h"
 
@@ -10,47 +11,34 @@ using ::testing::HasSubstr;
 using ::testing::Pointwise;
 
 /// One sentence pair through the model, as far as its logits.
-class WholeSentence : private DecoderContext {
+class WholeSentence {
  public:
   WholeSentence(const Transformer& model, const Source* source, const Tokens& inputs)
-      : model_(model),
-        sources_(model, {&source, 1}, Mode::inference, staging_),
-        rows_({{static_cast<int>(inputs.size()), source->target_language}}, staging_),
-        input_(inputs, rows_, false, staging_),
-        history_(rows_, rows_, model.config().heads(), model.config().width(), true, staging_),
-        memory_(rows_, sources_.rows, model.config().heads(), model.config().width(), false, staging_),
+      : sources_(model, {&source, 1}, Mode::inference, staging_),
+        targets_(framed(model, inputs, source->target_language), &sources_, Mode::inference, staging_),
         classes_(model.output(), {}, staging_),
-        chunk_(classes_, model.output().segments(rows_), Tokens(inputs.size(), kNoToken), staging_) {}
+        chunk_(classes_, model.output().segments(targets_.rows()), Tokens(inputs.size(), kNoToken), staging_) {}
 
   Tensor logits() {
     const at::NoGradGuard no_gradients;
     return staging_
-        .run([&] {
-          encoded_ = model_.encode(sources_, Mode::inference);
-          return std::vector{chunk_.logits(model_.decode(input_, rows_, *this, Mode::inference), {classes_.gather()})};
-        })[0]
-        .view({rows_.count(), -1});
+        .run([&] { return std::vector{chunk_.logits(targets_.decode(sources_.encode()), {classes_.gather()})}; })[0]
+        .view({targets_.rows().count(), -1});
   }
 
  private:
-  Tensor attend_to_history(int /*layer*/, const Tensor& projections, Dropout /*dropout*/) override {
-    return self_attention(projections, history_, {});
-  }
-  Tensor mean_of_history(int /*layer*/, const Tensor& values) override { return running_mean(values, rows_); }
-  Tensor attend_to_source(int layer, const Tensor& queries, Dropout /*dropout*/) override {
-    return cross_attention(queries, model_.source_keys_values(layer, encoded_, sources_.rows), memory_, {});
+  static FramedTargets framed(const Transformer& model, const Tokens& inputs, Language language) {
+    FramedTargets targets(model);
+    targets.sentences = {{static_cast<int>(inputs.size()), language}};
+    targets.inputs = inputs;
+    return targets;
   }
 
-  const Transformer& model_;
   Staging staging_{at::kCPU, Layout::plain};
-  PackedSources sources_;
-  Rows rows_;
-  TokenInput input_;
-  AttentionPattern history_;
-  AttentionPattern memory_;
+  EncoderInputs sources_;
+  PackedTargets targets_;
   ClassStack classes_;
   LogitChunk chunk_;
-  Tensor encoded_;
 };
 
 void expect_as_in_transformers(const fs::path& path, const nlohmann::json& expected) {

@@ -51,7 +51,7 @@ TEST(Recipes, EachLowResourceRecipeTrainsThroughAllItsStages) {
   const ToyRun parent;
   const Scratch& scratch = parent.scratch;
   for (const std::string pair :
-       {"acu-eng", "agr-eng", "jiv-eng", "de-en", "cs-en", "cs-de", "fr-en", "gu-en", "hi-en"}) {
+       {"acu-eng", "agr-eng", "jiv-eng", "de-en", "cs-en", "cs-de", "fr-en", "gu-en", "hi-en", "br-fr"}) {
     const size_t dash = pair.find('-');
     for (const auto& [split, lines] : {std::pair{"train", 40}, {"dev", 2}})
       write_toy_pair(scratch / "text", pair.substr(0, dash), pair.substr(dash + 1), split, lines);
@@ -63,6 +63,12 @@ TEST(Recipes, EachLowResourceRecipeTrainsThroughAllItsStages) {
   fs::create_directory(scratch / "runs");
   for (const char* name : {"parent", "de-en", "en-cs"})
     fs::create_directory_symlink(parent.folder(), scratch / "runs" / name);
+
+  const ToyRun language_model({"corpus=" + corpus, "stages.0.tasks={kind: language_model}"});
+  language_model.train(1);
+  fs::create_directory_symlink(language_model.folder(), scratch / "runs/lm");
+  scratch.write("de-en.tsv", "ggh\taab\n");
+  for (const char* name : {"de.vec", "en.vec"}) scratch.write(name, "ggh 1 0\naab 0 1\n");
 
   for (const fs::path& recipe : fs::recursive_directory_iterator(recipes())) {
     if (recipe.parent_path() == recipes()) continue;
@@ -78,6 +84,7 @@ TEST(Recipes, EachLowResourceRecipeTrainsThroughAllItsStages) {
                       "train.batch_tokens=50"};
     const int stages = load_config(copy).stages_size();
     for (int i = 0; i < stages; ++i) command.push_back(fmt::format("stages.{}.steps=2", i));
+    if (!load_config(copy).second_sources().empty()) command.emplace_back("second_sources.0.command=[cat]");
     const Outcome outcome = run(command);
     ASSERT_EQ(outcome.status, 0) << recipe << outcome.err;
     EXPECT_EQ(toy.metrics().back()["step"], 2 * stages) << recipe;

@@ -11,8 +11,8 @@ namespace {
 /// A model of three tokens, one of which ends the sentence, whose every distribution is keyed by the text so far.
 class TreeDecoder : public StepDecoder {
  public:
-  explicit TreeDecoder(int sentences, Token first_word)
-      : alphabet_{toy_corpus().vocabulary().end_of_sentence(), first_word, 400} {
+  explicit TreeDecoder(int sentences, Token first_word, Token second_word = 400)
+      : alphabet_{toy_corpus().vocabulary().end_of_sentence(), first_word, second_word} {
     for (int i = 0; i < sentences; ++i) rows_.emplace_back(i);
   }
 
@@ -26,14 +26,19 @@ class TreeDecoder : public StepDecoder {
     return result;
   }
 
-  std::vector<Candidate> step(const Tokens& tokens, const std::vector<bool>& may_end, int count) override {
+  std::vector<Candidate> step(const Tokens& tokens, const std::vector<bool>& may_end, int count,
+                              std::span<const AskedToken> asked) override {
     std::vector<Candidate> all;
     for (size_t row = 0; row < rows_.size(); ++row) {
       if (tokens[row] >= 0) rows_[row] = rows_[row].with(tokens[row]);
       std::vector<Candidate> own = distribution(rows_[row]);
       if (!may_end[row]) std::erase_if(own, [&](const Candidate& c) { return c.token == alphabet_[0]; });
-      own.resize(count, {400, -1e9});
+      own.resize(count, {alphabet_[2], -1e9});
       all.insert(all.end(), own.begin(), own.end());
+    }
+    for (const auto [row, token] : asked) {
+      const std::vector<Candidate> own = distribution(rows_[row]);
+      all.push_back(*std::ranges::find(own, token, &Candidate::token));
     }
     return all;
   }
@@ -72,6 +77,48 @@ TEST(BeamSearch, WidthOneIsGreedyAndAWideBeamIsExact) {
         beam_search(decoder, toy_corpus().vocabulary(), max_lengths, {.width = width, .length_penalty = 0});
     for (int i = 0; i < 60; ++i) {
       EXPECT_NEAR(found[i].log_probability, decoder.best_completion(RandomKey(i), 0, max_lengths[i], width == 1), 1e-5);
+    }
+  }
+}
+
+/// The best log-probability of any translation of up to 6 tokens whose text passes the test.
+double best_with(const TreeDecoder& decoder, RandomKey prefix, const Tokens& tokens,
+                 const std::function<bool(const Tokens&)>& passes) {
+  if (tokens.size() == 6) return passes(tokens) ? 0 : -INFINITY;
+  double best = -INFINITY;
+  for (const auto [token, log_probability] : decoder.distribution(prefix)) {
+    Tokens longer = tokens;
+    longer.push_back(token);
+    const bool ends = token == toy_corpus().vocabulary().end_of_sentence();
+    best = std::max(best, log_probability + (!ends            ? best_with(decoder, prefix.with(token), longer, passes)
+                                             : passes(tokens) ? 0
+                                                              : -INFINITY));
+  }
+  return best;
+}
+
+TEST(BeamSearch, AnyBeamHasTheRequiredTermsAsWholeWordsAndAWideOneIsExact) {
+  const Vocabulary& vocabulary = toy_corpus().vocabulary();
+  const Token word = *vocabulary.find(" a");
+  const Token ending = *vocabulary.find("b");
+  // "a", and either "ab" or "abb".
+  const Source source{.required = {{{word}}, {{word, ending, ending}, {word, ending}}}};
+  const auto passes = [&](const Tokens& tokens) {
+    std::string text;
+    for (const Token token : tokens) text += vocabulary.spelling(token);
+    const auto has = [&](const char* whole) { return (text + ' ').find(whole) != std::string::npos; };
+    return has(" a ") && (has(" ab ") || has(" abb "));
+  };
+  const std::vector<const Source*> sources(40, &source);
+  for (const int width : {1, 2, 4, 64}) {
+    TreeDecoder decoder(40, word, ending);
+    const auto found = beam_search(decoder, vocabulary, std::vector(40, width == 64 ? 6 : 40),
+                                   {.width = width, .length_penalty = 0}, sources);
+    for (int i = 0; i < 40; ++i) {
+      EXPECT_TRUE(passes(found[i].tokens)) << width << vocabulary.decode(found[i].tokens);
+      if (width == 64) {
+        EXPECT_NEAR(found[i].log_probability, best_with(decoder, RandomKey(i), {}, passes), 1e-5);
+      }
     }
   }
 }

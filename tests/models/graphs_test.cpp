@@ -17,8 +17,8 @@ class GraphsOnCUDA : public ::testing::TestWithParam<std::string> {
   /// The losses, then the gradients.
   Tensor results(std::span<const Example> examples, bool eagerly) const {
     model->parameters().gradients().zero_();
-    TranslationBatch batch(*model, examples, 0.1, Mode::training);
-    const Tensor losses = eagerly ? batch.losses_eagerly() : batch.losses();
+    const auto batch = MicroBatch::of(*model, examples, {0.1}, Mode::training);
+    const Tensor losses = eagerly ? batch->losses_eagerly() : batch->losses();
     return at::cat({losses.flatten(), model->parameters().gradients()});
   }
 

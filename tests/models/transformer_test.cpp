@@ -55,7 +55,7 @@ TEST_P(EveryModel, RecomputationGivesTheSameGradientAndReportsEachParameterOnce)
   model->set_recomputes(true);
   std::vector<const Parameter*> complete;
   model->parameters().on_gradient = [&](const Parameter& parameter) { complete.push_back(&parameter); };
-  EXPECT_TRUE(TranslationBatch(*model, examples, 0.1, Mode::training).losses_eagerly().equal(losses));
+  EXPECT_TRUE(MicroBatch::of(*model, examples, {0.1}, Mode::training)->losses_eagerly().equal(losses));
   EXPECT_LT(relative_error(model->parameters().gradients(), expected), exact ? 1e-6 : 2e-2);
   EXPECT_THAT(complete, ::testing::UnorderedElementsAreArray(model->parameters().all()));
 }
@@ -112,7 +112,7 @@ INSTANTIATE_TEST_SUITE_P(, EveryModel,
                              Overrides{"model={dropout: 0, norm: post, language_norm: false, language_map: false}",
                                        "model={language_vocabulary: false, tied_embeddings: false}"},
                              Overrides{"model={dropout: 0, merged_attention: true, dlcl: true, width: 30, heads: 3}",
-                                       "model.source_factor=true"},
+                                       "model={source_factor: true, second_source: true, terms: append}"},
                              Overrides{
                                  "model={dropout: 0, norm: post, merged_attention: true, dlcl: true, width: 144}"})),
                          kNameByDevice);

@@ -10,10 +10,13 @@ from harness.files import say
 from harness.reproduce import (
     ablation,
     cleaning,
+    dictionaries,
+    embeddings,
     language_vectors,
     monolingual,
     parents,
     pivots,
+    second_source,
     zero_shot,
 )
 from harness.reproduce.lab import Lab, Result
@@ -34,6 +37,19 @@ METHODS: dict[str, Callable[[Lab], Result]] = {
     "back-translation": monolingual.back_translation,
     "iterative-back-translation": monolingual.iterative,
     "mbart": monolingual.mbart,
+    "monolingual-pretraining": monolingual.pretraining,
+    "xlm": monolingual.xlm,
+    "lm-prior": monolingual.lm_prior,
+    "probabilistic-back-translation": monolingual.probabilistic,
+    "co-training": monolingual.co_training,
+    "inline-terms": dictionaries.inline_terms,
+    "constrained-decoding": dictionaries.constrained_decoding,
+    "lexicon-bias": dictionaries.lexicon_bias,
+    "lexicon-memory": dictionaries.lexicon_memory,
+    "dictionary-as-data": dictionaries.dictionary_as_data,
+    "multi-source": second_source.multi_source,
+    "embedding-flows": embeddings.flows,
+    "embedding-concepts": embeddings.concepts,
 }
 
 
@@ -41,7 +57,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="benchmarks/reproduce",
         description="Trains and scores a method beside its baseline. The last line is JSON.",
-        epilog="methods:\n" + "\n".join(f"  {n:26} {m.__doc__}" for n, m in METHODS.items()),
+        epilog="methods:\n" + "\n".join(f"  {n:31} {m.__doc__}" for n, m in METHODS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("method", choices=METHODS, metavar="METHOD")

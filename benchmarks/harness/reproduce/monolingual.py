@@ -1,83 +1,35 @@
-"""German to English from 4,000 pairs, and 12,500 other captions in each language."""
+"""Ways to learn from monolingual captions."""
 
-from functools import cached_property
 from pathlib import Path
 
-from harness.reproduce.lab import Lab, Result, print_table
-from harness.reproduce.study import Settings, Study, Test, task
+from harness.reproduce.captions import BACKWARD, FORWARD, Captions
+from harness.reproduce.lab import Lab, Result
+from harness.reproduce.study import Settings
 
-_PAIRS = 4_000
-_FORWARD, _BACKWARD = task("de", "en"), task("en", "de")
+_BOTH_WAYS: tuple[Settings, ...] = ({}, {"kind": "backtranslate", "weight": 2})
+_CURRENT = {"teacher": "current"}
 
 
-class _Captions:
-    def __init__(self, lab: Lab) -> None:
-        self.study = study = Study(lab)
-        self.pairs = study.captions("de", "en", range(_PAIRS))
-        rest = study.multi30k("train")
-        alone = {"train.de": rest["de"][_PAIRS::2], "train.en": rest["en"][_PAIRS + 1 :: 2]}
-        self.corpus = study.corpus(self.pairs, "--vocab-size", 2_500, monolingual=alone)
-        self.test = Test(self.corpus, "de", "en")
-
-    @cached_property
-    def first(self) -> Path:
-        """Both ways, on the pairs alone."""
-        return self.study.train(self.corpus, {"steps": 1_600}, dropout=0.2)
-
-    @cached_property
-    def baseline(self) -> Path:
-        """The best that the pairs alone give: in one direction, or in both and then one."""
-        own = self.study.corpus(self.pairs, "--vocab-size", 1_500)
-        one_way = self.study.train(own, {"steps": 1_600, "tasks": _FORWARD}, dropout=0.3)
-        return self.study.best(
-            self.test, one_way, self.first, self.after(self.first, 400, _FORWARD, dropout=0.3)
-        )
-
-    def after(self, parent: Path, steps: int, *tasks: Settings, dropout: float = 0.1) -> Path:
-        stage = {"steps": steps, "learning_rate": 4e-3, "init": parent, "tasks": tasks}
-        return self.study.train(self.corpus, stage, dropout=dropout)
-
-    def round(self, parent: Path, real: Settings = _FORWARD, **options: object) -> Path:
-        return self.after(
-            parent, 800, real, {**real, "kind": "backtranslate", "weight": 2, **options}
-        )
-
-    def report(self, models: dict[str, Path], method: str) -> Result:
-        runs = {"Pairs only": self.baseline, **models}
-        scores = {name: self.study.bleu(model, self.test) for name, model in runs.items()}
-        print_table(
-            ["", "Dev BLEU", "Test BLEU", "Tokens/s"],
-            [
-                [
-                    name,
-                    self.study.bleu(model, self.test, "dev"),
-                    scores[name],
-                    f"{self.study.speed(model):.0f}",
-                ]
-                for name, model in runs.items()
-            ],
-        )
-        return Result("BLEU", scores["Pairs only"], scores[method])
+def _round(captions: Captions, real: Settings = FORWARD, **options: object) -> Path:
+    synthetic = {**real, "kind": "backtranslate", "weight": 2, **options}
+    return captions.after(captions.first, 800, real, synthetic)
 
 
 def back_translation(lab: Lab) -> Result:
     """back-translated monolingual captions by four kinds of search, against the pairs alone"""
-    captions = _Captions(lab)
-    searches = ("beam", "n_best", "sample", "restricted")
-    return captions.report(
-        {s: captions.round(captions.first, search=s) for s in searches}, "restricted"
-    )
+    captions = Captions(lab)
+    runs = {s: _round(captions, search=s) for s in ("beam", "n_best", "sample", "restricted")}
+    return captions.report({**runs, "restricted, tagged": _round(captions, tag=True)}, "restricted")
 
 
 def iterative(lab: Lab) -> Result:
     """the same with a round in the other direction first, and a last stage on real pairs"""
-    captions = _Captions(lab)
-    better = captions.round(captions.first, _BACKWARD)
-    second = captions.round(captions.first, model=better)
-    stage = {"steps": 60, "learning_rate": 5e-4, "init": second, "tasks": _FORWARD}
+    captions = Captions(lab)
+    second = _round(captions, model=_round(captions, BACKWARD))
+    stage = {"steps": 60, "learning_rate": 5e-4, "init": second, "tasks": FORWARD}
     return captions.report(
         {
-            "One round": captions.round(captions.first, search="restricted"),
+            "One round": _round(captions, search="restricted"),
             "Two rounds": second,
             "Then real pairs": captions.study.train(captions.corpus, stage, dropout=0.1),
         },
@@ -87,7 +39,82 @@ def iterative(lab: Lab) -> Result:
 
 def mbart(lab: Lab) -> Result:
     """denoising both languages' monolingual text first, against the pairs alone"""
-    captions = _Captions(lab)
+    captions = Captions(lab)
     stage = {"steps": 2_000, "tasks": {"kind": "autoencode", "spans": 0.35}}
     denoiser = captions.study.train(captions.corpus, stage)
-    return captions.report({"mBART": captions.after(denoiser, 800, _FORWARD, dropout=0.3)}, "mBART")
+    return captions.report({"mBART": captions.after(denoiser, 800, FORWARD, dropout=0.3)}, "mBART")
+
+
+def pretraining(lab: Lab) -> Result:
+    """the encoder and the decoder as language or cloze models first, against the pairs alone"""
+    captions = Captions(lab)
+
+    def pretrained(encoder: str, decoder: str) -> Path:
+        tasks = [{"kind": encoder, "stack": "encoder"}, {"kind": decoder, "stack": "decoder"}]
+        parent = captions.study.train(captions.corpus, {"steps": 2_000, "tasks": tasks})
+        return captions.after(parent, 1_200, {}, dropout=0.2)
+
+    kinds = (("cloze", "language_model"), ("language_model", "language_model"), ("cloze", "cloze"))
+    return captions.report({", ".join(k): pretrained(*k) for k in kinds}, "cloze, language_model")
+
+
+def xlm(lab: Lab) -> Result:
+    """masked and translation language modelling, then three tasks at once, against the pairs"""
+    captions = Captions(lab)
+    tasks = [{"kind": "cloze", "weight": 3}, {"kind": "cloze", "pairs": True}]
+    encoder = captions.study.train(captions.corpus, {"steps": 2_000, "tasks": tasks})
+    parent = {"model": encoder, "encoder_as_decoder": True}
+    denoising = {"kind": "autoencode", "weight": 0.3}
+    run = captions.after(parent, 1_600, *_BOTH_WAYS, denoising, stage=_CURRENT)
+    return captions.report({"XLM": run}, "XLM")
+
+
+def lm_prior(lab: Lab) -> Result:
+    """a language model as a prior, and fused in two ways, against the pairs alone"""
+    captions = Captions(lab)
+    aids = {"language_model": captions.language_model}
+    fused = captions.test.given("--lm", captions.language_model)
+
+    def tuned(task: Settings, **model: object) -> Path:
+        return captions.after(
+            captions.first, 400, task, dropout=0.3, stage=None, aids=aids, **model
+        )
+
+    return captions.report(
+        {
+            "Prior": tuned({**FORWARD, "prior": 0.5}),
+            "Shallow fusion": (captions.baseline, fused),
+            "PostNorm": (tuned(FORWARD, fusion=True), fused),
+        },
+        "Prior",
+    )
+
+
+def probabilistic(lab: Lab) -> Result:
+    """sampled sources, with REINFORCE for the direction that samples them, against the pairs"""
+    captions = Captions(lab)
+    run = captions.after(
+        captions.first,
+        800,
+        {},
+        {**FORWARD, "kind": "probabilistic", "weight": 2},
+        stage={"kl_warmup": 400},
+        aids={"language_model": captions.language_model},
+    )
+    plain = _round(captions, search="sample")
+    return captions.report({"Probabilistic": run, "Plain sampling": plain}, "Probabilistic")
+
+
+def co_training(lab: Lab) -> Result:
+    """two directions with a latent vector, which complete each other's text, against the pairs"""
+    captions = Captions(lab)
+    stage = {**_CURRENT, "posterior": "both", "kl_warmup": 300, "free_bits": 2}
+    return captions.report(
+        {
+            "Co-training": captions.after(
+                captions.first, 1_200, *_BOTH_WAYS, stage=stage, latent=32
+            ),
+            "No latent vector": captions.after(captions.first, 1_200, *_BOTH_WAYS, stage=_CURRENT),
+        },
+        "Co-training",
+    )

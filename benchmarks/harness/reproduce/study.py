@@ -8,15 +8,14 @@ import hashlib
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 from harness import texts
 from harness.files import cached, read_lines, say, write_lines
 from harness.process import Argument, Outcome, run
-from harness.reproduce.lab import Lab
+from harness.reproduce.lab import Lab, Result, Scores, print_table
 from harness.sides import gourmet
 
 Lines = Sequence[str]
@@ -50,6 +49,10 @@ class Test:
     corpus: Path
     sources: str
     targets: str
+    flags: tuple[Argument, ...] = ()
+
+    def given(self, *flags: Argument) -> "Test":
+        return replace(self, flags=self.flags + flags)
 
 
 @dataclass(frozen=True)
@@ -100,8 +103,10 @@ class Study:
             / "corpus"
         )
 
-    def train(self, corpus: Path, *stages: Settings, **model: object) -> Path:
-        """`tiny` with the defaults, but for the options of `model`."""
+    def train(
+        self, corpus: Path, *stages: Settings, aids: Settings | None = None, **model: object
+    ) -> Path:
+        """`tiny` with the defaults, but for the options of `model`. `aids` are top-level keys."""
         options = self.lab.options
         configuration = {
             "run": "run",
@@ -111,6 +116,7 @@ class Study:
             "train": {"batch_tokens": STEP_TOKENS},
             "validation": {"every": 0},
             "stages": stages,
+            **(aids or {}),
         }
         folder = self._folder(_name(configuration))
 
@@ -123,12 +129,21 @@ class Study:
             (folder / "seconds").write_text(f"{outcome.seconds:.0f}\n")
         return folder / "run"
 
-    def bleu(self, model: Path, test: Test, split: str = "test") -> float:
-        """The mean over the directions, with a beam of 4."""
+    def file(self, name: str, lines: Lines) -> Path:
+        return (
+            cached(self._folder(_name(name, lines)), lambda out: write_lines(out / name, lines))
+            / name
+        )
+
+    def evaluate(self, model: Path, test: Test, split: str = "test") -> Scores:
+        """With a beam of 4, unless the test's flags say otherwise."""
         arguments: list[Argument] = ["evaluate", model, test.corpus, "--split", split, "--json"]
-        arguments += ["--from", test.sources, "--to", test.targets]
-        report = json.loads(self.gourmet(*arguments, "--threads", self.lab.options.cores).text)
-        return float(mean(direction["bleu"] for direction in report["directions"]))
+        arguments += ["--from", test.sources, "--to", test.targets, *test.flags]
+        return dict(json.loads(self.gourmet(*arguments, "--threads", self.lab.options.cores).text))
+
+    def bleu(self, model: Path, test: Test, split: str = "test") -> float:
+        """The mean over the directions."""
+        return float(self.evaluate(model, test, split)["bleu"])
 
     def speed(self, model: Path) -> float:
         """Target tokens a second, over the run."""
@@ -140,6 +155,18 @@ class Study:
         scores = {model: self.bleu(model, test, "dev") for model in models}
         say("dev BLEU: " + ", ".join(f"{score:.2f}" for score in scores.values()))
         return max(scores, key=lambda model: scores[model])
+
+    def compare(self, runs: Mapping[str, tuple[Path, Test]], method: str) -> Result:
+        """Prints a table. The first run is the baseline."""
+        scores = {name: self.bleu(*run) for name, run in runs.items()}
+        print_table(
+            ["", "Dev BLEU", "Test BLEU", "Tokens/s"],
+            [
+                [name, self.bleu(model, test, "dev"), scores[name], f"{self.speed(model):.0f}"]
+                for name, (model, test) in runs.items()
+            ],
+        )
+        return Result("BLEU", next(iter(scores.values())), scores[method])
 
     def _folder(self, name: str) -> Path:
         return self.lab.options.gourmet_cache / "studies" / name

@@ -57,6 +57,20 @@ struct SmoothedCrossEntropy {
   }
 };
 
+/// log sum exp(z), given the largest z.
+template <class Team, class T>
+GOURMET_KERNEL float log_normaliser(Team team, const T* z, int classes, float peak) {
+  const auto exponential = [&](float logit) { return exp_of_negative(logit - peak); };
+  return peak + logf(team.sum(classes, [&](auto i) { return lanewise(exponential, get(z, i)); }));
+}
+
+template <class Team, class T>
+GOURMET_KERNEL void strike_out(Team team, T& logit) {
+  team.sync();
+  team.once([&] { put(logit, kLowest); });
+  team.sync();
+}
+
 /// The `count` likeliest classes of each row, best first, with their log-probabilities. One pass finds the peak of
 /// each block of classes; each pick then searches the peaks and one block. It overwrites the logits. An item is a row.
 template <class T>
@@ -68,6 +82,7 @@ struct BestClasses {
   Tile<float> peaks;  // [rows, most blocks] of scratch
   int32_t* best;
   float* log_probabilities;
+  float* normalisers;  // [rows], or null
 
   template <class Team>
   GOURMET_KERNEL void operator()(Team team, int64_t row) const {
@@ -82,9 +97,7 @@ struct BestClasses {
       team.sync();
     };
     const auto strike = [&](int index) {
-      team.sync();
-      team.once([&] { put(z[index], kLowest); });
-      team.sync();
+      strike_out(team, z[index]);
       find_peak(index / kBlock);
     };
     const auto highest = [&] { return team.max(blocks, [&](int i) { return block_peak[i]; }); };
@@ -95,9 +108,8 @@ struct BestClasses {
     };
 
     for (int block = 0; block < blocks; ++block) find_peak(block);
-    const float peak = highest();
-    const auto exponential = [&](float logit) { return exp_of_negative(logit - peak); };
-    const float normaliser = peak + logf(team.sum(classes, [&](auto i) { return lanewise(exponential, get(z, i)); }));
+    const float normaliser = log_normaliser(team, z, classes, highest());
+    if (normalisers != nullptr) team.once([&] { normalisers[row] = normaliser; });
     if (rows[row].marked >= 0) strike(rows[row].marked);
     for (int pick = 0; pick < count; ++pick) {
       const float value = highest();
@@ -134,16 +146,13 @@ struct SampleClass {
     const int blocks = (classes + kBlock - 1) / kBlock;
     const auto highest = [&] { return team.max(classes, [&](auto i) { return get(z, i); }); };
     float peak = highest();
-    const auto exponential = [&](float logit) { return exp_of_negative(logit - peak); };
-    const float normaliser = peak + logf(team.sum(classes, [&](auto i) { return lanewise(exponential, get(z, i)); }));
+    const float normaliser = log_normaliser(team, z, classes, peak);
     if (rows[row].marked >= 0) {
-      team.sync();
-      team.once([&] { put(z[rows[row].marked], kLowest); });
-      team.sync();
+      strike_out(team, z[rows[row].marked]);
       peak = highest();
     }
     const float least = fminf(normaliser + log_threshold, peak);
-    const auto weight = [&](float logit) { return logit >= least ? exponential(logit) : 0.0F; };
+    const auto weight = [&](float logit) { return logit >= least ? exp_of_negative(logit - peak) : 0.0F; };
     float total = 0;
     for (int block = 0; block < blocks; ++block) {
       const float sum = team.sum(smaller(kBlock, classes - block * kBlock),

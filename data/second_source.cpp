@@ -1,0 +1,89 @@
+#include "data/second_source.h"
+
+#include <fmt/ranges.h>
+
+#include <cstdio>
+
+#include "common/errors.h"
+#include "common/process.h"
+#include "data/cleaning.h"
+#include "data/formats/line_reader.h"
+
+namespace gourmet {
+namespace {
+
+/// A file with no name, which nobody else can open and no failure leaves behind.
+class NamelessFile {
+ public:
+  explicit NamelessFile(std::string_view content) : file_(std::tmpfile(), std::fclose) {
+    if (!file_ || std::fwrite(content.data(), 1, content.size(), file_.get()) != content.size() ||
+        std::fflush(file_.get()) != 0)
+      throw UserError("cannot write a temporary file; is /tmp full?");
+  }
+
+  /// For this process and its children.
+  fs::path path() const { return fmt::format("/proc/self/fd/{}", fileno(file_.get())); }
+
+ private:
+  std::unique_ptr<FILE, int (*)(FILE*)> file_;
+};
+
+}  // namespace
+
+SecondSource::SecondSource(SecondSourceConfig config, const Vocabulary& vocabulary)
+    : config_(std::move(config)), source_text_(vocabulary, config_.from()), output_text_(vocabulary, config_.to()) {
+  if (!config_.has_file()) return;
+  for (LineReader reader({config_.file()}); const auto line = reader.next();) {
+    if (is_blank_text(*line)) continue;
+    const size_t tab = line->find('\t');
+    if (tab == std::string_view::npos || line->size() > kMaxLineBytes || !is_utf8(*line)) {
+      throw UserError(
+          "{}, line {}: it needs a sentence, a tab and the other system's output, in UTF-8 and at most {} bytes",
+          reader.name(), reader.lines(), kMaxLineBytes);
+    }
+    known_.try_emplace(source_text_.encode_source(clean_text(line->substr(0, tab))),
+                       output_text_.encode_source(clean_text(line->substr(tab + 1))));
+  }
+}
+
+std::vector<std::string> SecondSource::run_command(std::span<const Tokens> sources) {
+  std::string text;
+  for (const Tokens& source : sources) text += source_text_.decode(source) + '\n';
+  const NamelessFile input(text);
+  const NamelessFile output("");
+  const std::string name = fmt::format("`{}`", fmt::join(config_.command(), " "));
+  if (const int status =
+          Process({config_.command().begin(), config_.command().end()}, {input.path(), output.path()}).wait())
+    throw UserError("{} has failed with status {}; give a program and its arguments, which no shell reads", name,
+                    status);
+  std::vector<std::string> lines;
+  for (LineReader reader({output.path(), name}); const auto line = reader.next();) lines.push_back(clean_text(*line));
+  if (lines.size() != sources.size())
+    throw UserError("{} has made {} lines of {}; it must write one for each", name, lines.size(), sources.size());
+  return lines;
+}
+
+std::vector<Tokens> SecondSource::outputs(std::span<const Tokens> sources) {
+  std::vector<Tokens> result;
+  if (!config_.has_file()) {
+    for (const std::string& line : run_command(sources)) result.push_back(output_text_.encode_source(line));
+    return result;
+  }
+  for (const Tokens& source : sources) {
+    const auto found = known_.find(source);
+    if (found == known_.end() && !source.empty())
+      throw UserError("{} has no line for \"{}\"; add one for every source", config_.file(),
+                      source_text_.decode(source));
+    result.push_back(source.empty() ? Tokens() : found->second);
+  }
+  return result;
+}
+
+std::string SecondSource::table(std::span<const Tokens> sources) {
+  std::string lines;
+  for (size_t i = 0; const Tokens& output : outputs(sources))
+    lines += fmt::format("{}\t{}\n", source_text_.decode(sources[i++]), output_text_.decode(output));
+  return lines;
+}
+
+}  // namespace gourmet

@@ -1,0 +1,8 @@
+# A language model as a prior, in training only (Baziotis et al. 2020). Train language-model.yaml first.
+run: runs/de-en
+corpus: corpora/de-en
+model: {dropout: 0.2}
+train: {batch_tokens: 1024}
+language_model: runs/lm
+stages:
+  - {name: prior, steps: 1600, tasks: {prior: 0.5}}

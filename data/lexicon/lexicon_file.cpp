@@ -38,6 +38,7 @@ LexiconFile::LexiconFile(const TextFile& file) : name_(file.name) {
   languages_ = pair_named_in(filename);
   int64_t row = 0;
   bool first = true;
+  bool by_spaces = false;
   const auto read_row = [&](std::span<const std::string_view> raw) {
     ++row;
     try {
@@ -48,7 +49,8 @@ LexiconFile::LexiconFile(const TextFile& file) : name_(file.name) {
       }
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
       if (cells.empty()) return;
-      if (raw.size() == 1) cells = absl::StrSplit(std::string(cells[0]), ' ');
+      if (first) by_spaces = raw.size() == 1;
+      if (by_spaces && raw.size() == 1) cells = absl::StrSplit(std::string(cells[0]), ' ');
       if (!std::exchange(first, false) || !read_header(cells)) add(std::move(cells));
     } catch (const UserError& error) {
       throw UserError("{}, row {}: {}", name_, row, error.what());
@@ -60,24 +62,47 @@ LexiconFile::LexiconFile(const TextFile& file) : name_(file.name) {
 }
 
 bool LexiconFile::read_header(std::span<const std::string> cells) {
-  if (cells.size() < 2) return false;
-  const std::optional<std::string> first = language_labelled(cells[0]);
-  const std::optional<std::string> second = language_labelled(cells[1]);
+  const auto probability =
+      std::ranges::find_if(cells, [](auto& cell) { return absl::EqualsIgnoreCase(cell, "probability"); });
   // "no" and "si" may be an entry, and so may "German" and "Deutsch".
   const auto fits = [&](const std::string& code) {
-    return languages_ ? std::ranges::count(*languages_, base_language(code), base_language) > 0
-                      : is_known_language(code);
+    if (languages_) return std::ranges::count(*languages_, base_language(code), base_language) > 0;
+    return is_known_language(code) || probability != cells.end();
   };
-  const bool has_titles = cells.size() == 3 && absl::EqualsIgnoreCase(cells[2], "probability");
-  const bool names_languages = first && second && first != second && ((fits(*first) && fits(*second)) || has_titles);
-  if (names_languages) languages_ = {*first, *second};
-  return names_languages || (is_side_title(cells[0]) && is_side_title(cells[1]));
+  std::vector<size_t> sides;
+  std::vector<size_t> languages;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (is_side_title(cells[i])) sides.push_back(i);
+    if (const std::optional<std::string> code = language_labelled(cells[i]); code && fits(*code))
+      languages.push_back(i);
+  }
+  if (languages.size() > 2)
+    throw UserError("it has more than two languages; name the file for the two to use, as de-en.tsv");
+  if (languages.size() == 2) {
+    const std::array codes{language_labelled(cells[languages[0]]).value(),
+                           language_labelled(cells[languages[1]]).value()};
+    if (codes[0] == codes[1]) return false;
+    languages_ = codes;
+    sides = languages;
+  }
+  if (sides.size() != 2) return false;
+  titled_columns_ = {sides[0], sides[1],
+                     probability != cells.end() ? static_cast<size_t>(probability - cells.begin()) : SIZE_MAX};
+  return true;
 }
 
 void LexiconFile::add(std::vector<std::string> cells) {
-  const std::optional<float> probability = cells.size() == 3 ? probability_in(cells[2]) : 1;
-  if (cells.size() < 2 || cells.size() > 3 || cells[0].empty() || cells[1].empty() || !probability)
-    throw UserError("it needs a term, a tab and its translation; a third column can only be a probability");
+  if (titled_columns_) {
+    const std::vector<std::string> all = std::exchange(cells, {});
+    for (const size_t column : *titled_columns_) cells.push_back(column < all.size() ? all[column] : "");
+  }
+  const std::optional<float> probability = cells.size() == 3 && !cells[2].empty() ? probability_in(cells[2]) : 1;
+  if (cells.size() < 2 || cells[0].empty() || cells[1].empty())
+    throw UserError("it needs a term, a tab and its translation");
+  if (cells.size() > 3 || !probability) {
+    throw UserError("'{}' is no probability; a file with other columns needs a first row that names its languages",
+                    cells.back());
+  }
   for (const std::string_view target : absl::StrSplit(cells[1], '|', absl::SkipWhitespace())) {
     if (std::max(cells[0].size(), target.size()) > kMostEntryBytes)
       throw UserError("a term has at most {} bytes; give sentence pairs to `gourmet prepare`", kMostEntryBytes);

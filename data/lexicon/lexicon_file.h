@@ -8,7 +8,7 @@
 namespace gourmet {
 
 /// A table, TSV or CSV, of a source, its translations with `|` between them, and perhaps a probability. Two single
-/// words may be parted by a space.
+/// words may be parted by a space. With titles, other columns are skipped.
 class LexiconFile {
  public:
   /// Throws a UserError that names the line at fault.
@@ -29,6 +29,8 @@ class LexiconFile {
 
   std::string name_;
   std::optional<std::array<std::string, 2>> languages_;
+  /// Of the source, the translation and the probability, if the first row has titles.
+  std::optional<std::array<size_t, 3>> titled_columns_;
   std::vector<LexiconEntry> entries_;
 };
 

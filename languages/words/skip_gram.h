@@ -13,7 +13,7 @@ struct SkipGramOptions {
   /// With some, a word's centre and context vectors are those of the concepts, mixed by softmax(its query . their keys)
   /// (GoURMET D4.1, section 3.3.2). The entropy of that mix is penalised, with a weight that grows to `sparsity`.
   int concepts = 0;
-  double sparsity = 0.05;
+  double sparsity = 0.01;
   /// Whether a string that is in several texts is one word.
   bool shares_strings = true;
   uint64_t seed = 1;

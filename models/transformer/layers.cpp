@@ -42,8 +42,12 @@ class Declarer {
   const Parameter* term_factor() { return &parameters_.declare("term_factor", {2, width_}, {}); }
 
   LatentLayers latent(const Parameter* embedding) {
+    // From zero, both sides' posteriors start alike: once they are far apart, their Jensen-Shannon term has no
+    // gradient.
     const auto network = [&](const std::string& name) {
-      return std::array{linear(name + ".hidden", width_, width_), linear(name + ".output", config_.latent(), width_)};
+      return std::array{linear(name + ".hidden", width_, width_),
+                        Linear{&parameters_.declare(name + ".output.weight", {config_.latent(), width_}, {}),
+                               &parameters_.declare(name + ".output.bias", {config_.latent()}, {})}};
     };
     const auto map = [&](const std::string& name) { return linear(name, width_, config_.latent()); };
     return {stack("latent.encoder", embedding, config_.latent_layers(), false),

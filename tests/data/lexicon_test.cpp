@@ -47,6 +47,7 @@ TEST(LexiconFile, ReadsTheSameEntriesHoweverTheyAreSaved) {
            {"terms.tsv", "Hund\tdog|hound\nBär\tbear\n"},
            {"terms.txt", "\xEF\xBB\xBFsource\ttarget\r\n\r\nHund \tdog | hound\t\r\nBär\tbear"},
            {"excel.tsv", "\"Hund\"\t\"dog|hound\"\n\"Bär\"\t\"bear\"\n"},
+           {"notes.tsv", "Notes\tGerman\tEnglish\tpart of speech\na pet\tHund\tdog|hound\tnoun\n\tBär\tbear\n"},
            {"muse.txt", "Hund dog\nHund hound\nBa\u0308r bear\n"},
            {"en-de.tsv", "dog\tHund\nhound\tHund\t1,0\nbear\tBär\t1\nnever\tnie\t0\n"},
            {"terms.tsv", "English\tGerman\ndog\tHund\nhound\tHund\nbear\tBär\n"}}) {

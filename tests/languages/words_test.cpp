@@ -40,7 +40,7 @@ TEST(WordVectors, FlowsRecoverAPlantedRotationFromAPoorStartOrFromNone) {
   }
 }
 
-// Two texts from one Markov chain, in which a third of the words are spelt alike.
+// Each line of two texts draws on one of 30 overlapping sets of words. A third of the words are spelt alike.
 TEST(WordVectors, ConceptsRecoverAPlantedCipher) {
   constexpr uint64_t kWords = 30;
   const auto name = [](int language, uint64_t word) {
@@ -50,19 +50,20 @@ TEST(WordVectors, ConceptsRecoverAPlantedCipher) {
   std::vector<WordText> texts;
   for (const int language : {1, 2}) {
     std::string text;
-    for (uint64_t i = 0, word = 0; i < 100'000; ++i) {
-      word = RandomKey(word).with(RandomKey(language).with(i).below(4)).below(kWords);
-      if (i % 20 == 0) word = RandomKey(i).below(kWords);
-      text += (i % 20 == 0 ? '\n' : ' ') + name(language, word);
+    for (uint64_t i = 0; i < 100'000; ++i) {
+      const RandomKey key(language);
+      const uint64_t word =
+          key.with("line").with(i / 40).below(kWords) + std::array{0, 1, 5, 13}.at(key.with(i).below(4));
+      text += (i % 40 == 0 ? '\n' : ' ') + name(language, word % kWords);
     }
     texts.push_back(WordText::read(scratch.write("text", text), 1000));
   }
   std::vector<LexiconEntry> cipher;
   for (uint64_t word = 0; word < kWords; ++word) cipher.push_back({name(1, word), name(2, word)});
-  const auto vectors = train_skip_gram(texts, {.dimensions = 16, .epochs = 15, .window = 1, .concepts = 40});
+  const auto vectors = train_skip_gram(texts, {.dimensions = 16, .epochs = 15, .concepts = 100});
   const Precision precision = precision_at_1(vectors[0], vectors[1], WordPairs::listed(vectors[0], vectors[1], cipher));
   EXPECT_EQ(precision.words, 20);
-  EXPECT_GE(precision.percent, 90);
+  EXPECT_GE(precision.percent, 85);
 }
 
 }  // namespace

@@ -55,7 +55,8 @@ TEST_F(Aided, AllMethodsAtOnceAgreeOnAnyRanksAndAcrossAResume) {
   // Rounding can tip one sampled piece.
   EXPECT_THAT(three.column("loss"), ::testing::Pointwise(::testing::DoubleNear(0.02), one.column("loss")));
   EXPECT_NEAR(three.metrics(true).at(0)["validation"]["loss"], one.metrics(true).at(0)["validation"]["loss"], 1e-3);
-  EXPECT_NEAR(one.column("synthetic_tokens").back(), 6 * 120, 120);
+  // Each task may pass its budget by one sentence.
+  EXPECT_NEAR(one.column("synthetic_tokens").back(), 6 * 135, 6 * 15);
 
   const std::vector<double> losses = one.column("loss");
   for (const fs::path& checkpoint : fs::directory_iterator(one.folder() / "checkpoints")) {
@@ -83,7 +84,7 @@ TEST_F(Aided, AllMethodsAtOnceAgreeOnAnyRanksAndAcrossAResume) {
 TEST_F(Aided, TermsAreUsedByConstraintOrInlineAndAreCounted) {
   const ToyRun toy(learning("{kind: terms, from: de, to: en, swap: 0.5}", 700));
   toy.train(1, {"lexicons=" + lexicon});
-  // Two German words, each with another word's translation; and one that no toy language can spell.
+  // Two German words, each with another word's translation.
   const std::string terms = scratch.write("terms.tsv", "ggh\tcad\nhgi\tdbe\n");
   const std::string source = "jgk ggh kgl hgi lgg";
   EXPECT_EQ(translate(toy.folder(), source, {}), "dae aab eaf bac faa\n");
@@ -91,12 +92,13 @@ TEST_F(Aided, TermsAreUsedByConstraintOrInlineAndAreCounted) {
   EXPECT_THAT(" " + translate(toy.folder(), source, {"--terms", scratch.write("odd.tsv", "ggh kgl\tZoë & Co\n")}),
               HasSubstr(" Zoë & Co"));
 
+  const std::string unknown = scratch.write("unknown.tsv", "ggh\tfff\nhgi\tee dd\n");
   const auto term_use = [&](const std::string& by) {
-    const Outcome outcome = gourmet(
-        {"evaluate", toy.folder(), corpus, "--from", "de", "--to", "en", "--json", "--terms", terms, "--terms-by", by});
+    const Outcome outcome = gourmet({"evaluate", toy.folder(), corpus, "--from", "de", "--to", "en", "--json",
+                                     "--terms", unknown, "--terms-by", by});
     return json::parse(outcome.out).at("term_use").get<double>();
   };
-  EXPECT_LT(term_use("nothing"), 50);
+  EXPECT_EQ(term_use("nothing"), 0);
   EXPECT_EQ(term_use("constraints"), 100);
 }
 
@@ -159,7 +161,7 @@ TEST_F(Aided, WordVectorsAreTrainedAlignedScoredAndTakenByAModel) {
               HasSubstr("Of 24 words, 100.0%"));
 
   const ToyRun toy({"stages.0={steps: 1, init: {vectors: [" + file("de.vec") + ", " + file("en.vec") + "]}}"});
-  EXPECT_THAT(toy.train(2), HasSubstr("48 of 520 pieces start from word vectors"));
+  EXPECT_THAT(toy.train(2), HasSubstr("48 of 499 pieces start from word vectors"));
 }
 
 TEST_F(Aided, MistakesGetOneMessage) {

@@ -1,4 +1,4 @@
-"""Word vectors from 14,500 German captions and 14,500 other English ones."""
+"""Vectors for the 1,500 commonest words of 14,500 German captions and 14,500 other English ones."""
 
 import json
 import tempfile
@@ -19,7 +19,7 @@ def _against_procrustes(lab: Lab, command: str, *flags: Argument) -> Result:
 
         def make(name: str, action: str, inputs: list[Path], *more: Argument) -> list[Path]:
             outputs = [Path(scratch, f"{name}-{i}.vec") for i in range(len(inputs))]
-            common = ("--threads", lab.options.cores, "--seed", lab.seed)
+            common = ("--words", 1_500, "--threads", lab.options.cores, "--seed", lab.seed)
             made = study.gourmet("embeddings", action, *inputs, *more, *common, "--out", *outputs)
             if len(outputs) == 2:
                 scoring = ("--lexicon", lexicon, "--to", "en", "--json")

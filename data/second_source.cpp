@@ -46,27 +46,45 @@ SecondSource::SecondSource(SecondSourceConfig config, const Vocabulary& vocabula
   }
 }
 
-std::vector<std::string> SecondSource::run_command(std::span<const Tokens> sources) {
+std::vector<std::string> SecondSource::run_command(std::span<const Tokens> sources, std::string_view line_end) {
   std::string text;
-  for (const Tokens& source : sources) text += source_text_.decode(source) + '\n';
+  for (const Tokens& source : sources) text += source_text_.decode(source).append(line_end);
   const NamelessFile input(text);
   const NamelessFile output("");
-  const std::string name = fmt::format("`{}`", fmt::join(config_.command(), " "));
-  if (const int status =
-          Process({config_.command().begin(), config_.command().end()}, {input.path(), output.path()}).wait())
-    throw UserError("{} has failed with status {}; give a program and its arguments, which no shell reads", name,
-                    status);
+  Process process({config_.command().begin(), config_.command().end()}, {input.path(), output.path()});
+  if (const int status = process.wait()) {
+    throw UserError("`{}` has failed with status {}; give a program and its arguments, which no shell reads",
+                    fmt::join(config_.command(), " "), status);
+  }
   std::vector<std::string> lines;
-  for (LineReader reader({output.path(), name}); const auto line = reader.next();) lines.push_back(clean_text(*line));
-  if (lines.size() != sources.size())
-    throw UserError("{} has made {} lines of {}; it must write one for each", name, lines.size(), sources.size());
+  for (LineReader reader({output.path(), "the output of " + config_.command(0)}); const auto line = reader.next();)
+    lines.push_back(clean_text(*line));
   return lines;
+}
+
+// Apertium breaks a line where its dictionary has a line break. A number between the sentences comes through unchanged,
+// and shows where each ends.
+std::vector<std::string> SecondSource::translate(std::span<const Tokens> sources) {
+  constexpr std::string_view kMarker = "7305918264";
+  std::vector<std::string> outputs = run_command(sources, "\n");
+  const size_t lines = outputs.size();
+  if (lines > sources.size()) {
+    outputs.assign(1, "");
+    for (const std::string& line : run_command(sources, fmt::format("\n{}.\n", kMarker)))
+      line.find(kMarker) != std::string::npos ? outputs.emplace_back() : outputs.back() += ' ' + line;
+    outputs.pop_back();
+  }
+  if (outputs.size() != sources.size()) {
+    throw UserError("`{}` has made {} lines of {}; it must write one for each", fmt::join(config_.command(), " "),
+                    lines, sources.size());
+  }
+  return outputs;
 }
 
 std::vector<Tokens> SecondSource::outputs(std::span<const Tokens> sources) {
   std::vector<Tokens> result;
   if (!config_.has_file()) {
-    for (const std::string& line : run_command(sources)) result.push_back(output_text_.encode_source(line));
+    for (const std::string& line : translate(sources)) result.push_back(output_text_.encode_source(line));
     return result;
   }
   for (const Tokens& source : sources) {

@@ -21,7 +21,8 @@ class SecondSource {
   std::string table(std::span<const Tokens> sources);
 
  private:
-  std::vector<std::string> run_command(std::span<const Tokens> sources);
+  std::vector<std::string> run_command(std::span<const Tokens> sources, std::string_view line_end);
+  std::vector<std::string> translate(std::span<const Tokens> sources);
 
   SecondSourceConfig config_;
   TextCoder source_text_;

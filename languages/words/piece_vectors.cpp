@@ -16,7 +16,7 @@ int64_t take_word_vectors(const Transformer& model, const std::vector<std::strin
   std::set<std::string, std::less<>> wanted;
   for (Token piece = 0; piece < vocabulary.pieces(); ++piece) {
     const std::string& spelling = pieces.names.emplace_back(vocabulary.spelling(piece));
-    if (spelling.size() < 2 || !spelling.starts_with(' ')) continue;
+    if (vocabulary.is_blank(piece) || !spelling.starts_with(' ')) continue;
     words.push_back({spelling, spelling.substr(1)});
     wanted.insert({spelling.substr(1), split_words(spelling).at(0).folded});
   }

@@ -19,14 +19,18 @@ LatentTerms::LatentTerms(const Transformer& model, std::span<const Example> exam
   for (const Source& target : targets) sentences.push_back(&target);
   evidence_.emplace(model, sentences, mode, staging);
   if (!has_terms_) return;
-  FramedTargets framed(model);
+  FramedSources framed(model);
+  Tokens next_tokens;
   for (const int32_t i : order_) {
     const Source& source = examples[i].source;
-    framed.add(fitted(model.output().spell(source.tokens, source.language)), source.language, source.key,
-               "source model");
+    framed.add(
+        {fitted(model.output().spell(source.tokens, source.language)), source.language, source.key, source.language},
+        "source model");
+    next_tokens.insert(next_tokens.end(), framed.tokens.begin() + std::ssize(next_tokens) + 1, framed.tokens.end());
+    next_tokens.push_back(kNoToken);
   }
-  sources_.emplace(framed, nullptr, mode, staging);
-  cross_entropy_.emplace(model.output(), sources_->rows(), framed.references, staging);
+  sources_.emplace(framed, mode, staging, Padding(), /*causal=*/true);
+  cross_entropy_.emplace(model.output(), sources_->rows, next_tokens, staging);
 }
 
 Tensor LatentTerms::draw() {
@@ -48,8 +52,9 @@ Tensor LatentTerms::finish() {
     return at::zeros({}, model_.device());
   }
   const Tensor latent = std::exchange(latent_, {}).index_select(0, upload(order_, model_.device()));
-  const Tensor states =
-      sources_->decode({}, in_first_rows(latent, model_.layers().latent.to_source_model, sources_->rows()));
+  const LatentLayers& layers = model_.layers().latent;
+  const Tensor states = model_.read(layers.source_model, *sources_, Mode::training,
+                                    in_first_rows(latent, layers.to_source_model, sources_->rows));
   const auto [losses, d_states] = (*cross_entropy_)(states.detach(), objective_.smoothing, Mode::training);
   backpropagate({states}, {d_states});
   const Tensor divergences = std::exchange(divergences_, {});

@@ -53,6 +53,7 @@ class Declarer {
     return {stack("latent.encoder", embedding, config_.latent_layers(), false),
             network("latent.mean"),
             network("latent.deviation"),
+            stack("latent.source_model", embedding, config_.latent_layers(), false),
             map("latent.to_encoder"),
             map("latent.to_decoder"),
             map("latent.to_source_model")};

@@ -54,6 +54,8 @@ struct LatentLayers {
   Stack encoder;
   std::array<Linear, 2> mean;
   std::array<Linear, 2> deviation;
+  /// A causal stack, for p(source | latent vector).
+  Stack source_model;
   Linear to_encoder;
   Linear to_decoder;
   Linear to_source_model;

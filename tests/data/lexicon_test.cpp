@@ -97,6 +97,8 @@ TEST(SecondSource, ACommandGetsTheTextAndItsTableServesAsAFile) {
   const std::vector<Tokens> wanted{vocabulary.encode("aab $(fs) \"x\""), {}, vocabulary.encode("bac")};
   EXPECT_EQ(command({"tr", "g-l", "a-f"}).outputs(sources), wanted);
 
+  EXPECT_EQ(command({"tr", " ", "\n"}).outputs(sources), sources);
+
   const Scratch scratch;
   SecondSourceConfig file;
   file.set_file(scratch.write("second.tsv", command({"tr", "g-l", "a-f"}).table(sources)));

@@ -33,9 +33,8 @@ Tokens started(Tokens tokens) {
   return tokens;
 }
 
-Tensor text_predictions(const ReferenceModel& reference, const Tokens& text, Language language,
-                        const Tensor& first = {}) {
-  return reference.predictions(reference.read("decoder", {started(text), language, true, {}, first}), language);
+Tensor text_predictions(const ReferenceModel& reference, const Tokens& text, Language language) {
+  return reference.predictions(reference.read("decoder", {started(text), language, true}), language);
 }
 
 /// Each method against its formula, written out for one sentence at a time, on every device and number type.
@@ -178,8 +177,12 @@ Tensor surprise_given(const ReferenceModel& reference, const Example& example, c
                       const OutputLayer& output) {
   const Source& source = example.source;
   const Tokens text = output.spell(source.tokens, source.language);
-  return surprise(text_predictions(reference, text, source.language, reference.linear("latent.to_source_model", z[0])),
-                  ended(text))
+  const Tensor states = reference.read("latent.source_model", {reference.framed(text, source.language),
+                                                               source.language,
+                                                               true,
+                                                               {},
+                                                               reference.linear("latent.to_source_model", z[0])});
+  return surprise(reference.predictions(states, source.language), ended(text))
       .add(surprise(reference.log_probabilities({&example, 1}, z)[0], ended(example.target)));
 }
 

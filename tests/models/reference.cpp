@@ -66,7 +66,9 @@ Tensor ReferenceModel::stack(const std::string& name, const Padded& input, std::
   const bool pre = config.norm() == ModelConfig::NORM_PRE;
   const bool decodes = name == "decoder";
   const bool infers = name == "latent.encoder";
-  const int depth = decodes ? config.decoder_layers() : infers ? config.latent_layers() : config.encoder_layers();
+  const int depth = decodes                      ? config.decoder_layers()
+                    : name.starts_with("latent") ? config.latent_layers()
+                                                 : config.encoder_layers();
   const int half = config.width() / 2;
   const int64_t length = input.tokens.size(1);
   const Tensor places = at::arange(length, at::kDouble).unsqueeze(1);

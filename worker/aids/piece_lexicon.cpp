@@ -48,9 +48,11 @@ std::vector<PieceLexicon::Match> PieceLexicon::find(const Tokens& source, Lexico
 }
 
 Tokens PieceLexicon::spell(const std::string& translation) const {
-  return model_.output().spell(
-      starts_unspaced(translation) ? for_targets_.encode_joined(translation) : for_targets_.encode(translation),
-      target_);
+  Tokens pieces =
+      starts_unspaced(translation) ? for_targets_.encode_joined(translation) : for_targets_.encode(translation);
+  // An imported vocabulary may normalise text away.
+  if (pieces.empty()) pieces.push_back(for_targets_.unknown());
+  return model_.output().spell(std::move(pieces), target_);
 }
 
 const Tokens& PieceLexicon::translation_pieces(const LexiconEntry& entry) {

@@ -38,12 +38,6 @@ class Captions:
             self.test, one_way, self.first, self.after(self.first, 400, FORWARD, dropout=0.3)
         )
 
-    @cached_property
-    def language_model(self) -> Path:
-        """Of both languages."""
-        stage = {"steps": 2_000, "tasks": {"kind": "language_model"}}
-        return self.study.train(self.corpus, stage, dropout=0.1)
-
     def after(
         self,
         parent: Path | Settings,

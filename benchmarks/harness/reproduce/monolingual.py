@@ -1,10 +1,11 @@
 """Ways to learn from monolingual captions."""
 
+from functools import partial
 from pathlib import Path
 
 from harness.reproduce.captions import BACKWARD, FORWARD, Captions
 from harness.reproduce.lab import Lab, Result
-from harness.reproduce.study import Settings
+from harness.reproduce.study import STEP_TOKENS, Settings
 
 _BOTH_WAYS: tuple[Settings, ...] = ({}, {"kind": "backtranslate", "weight": 2})
 _CURRENT = {"teacher": "current"}
@@ -66,25 +67,29 @@ def xlm(lab: Lab) -> Result:
     parent = {"model": encoder, "encoder_as_decoder": True}
     denoising = {"kind": "autoencode", "weight": 0.3}
     run = captions.after(parent, 1_600, *_BOTH_WAYS, denoising, stage=_CURRENT)
-    return captions.report({"XLM": run}, "XLM")
+    synthetic = {**FORWARD, "kind": "backtranslate", "weight": 2}
+    last = captions.after(
+        run, 800, FORWARD, synthetic, {"kind": "autoencode", "to": "en", "weight": 0.1}
+    )
+    return captions.report({"Both ways": run, "Then one way": last}, "Then one way")
 
 
 def lm_prior(lab: Lab) -> Result:
     """a language model as a prior, and fused in two ways, against the pairs alone"""
     captions = Captions(lab)
-    aids = {"language_model": captions.language_model}
-    fused = captions.test.given("--lm", captions.language_model)
+    stage = {"steps": 1_500, "tasks": {"kind": "language_model", "to": "en"}}
+    unsmoothed = {"train": {"batch_tokens": STEP_TOKENS, "label_smoothing": 0}}
+    english = captions.study.train(captions.corpus, stage, aids=unsmoothed, dropout=0.2)
+    aids = {"language_model": english}
+    fused = captions.test.given("--lm", english)
 
-    def tuned(task: Settings, **model: object) -> Path:
-        return captions.after(
-            captions.first, 400, task, dropout=0.3, stage=None, aids=aids, **model
-        )
-
+    tuned = partial(captions.after, captions.first, 400, dropout=0.2)
     return captions.report(
         {
-            "Prior": tuned({**FORWARD, "prior": 0.5}),
+            "The same stage with no prior": tuned(FORWARD),
+            "Prior": tuned({**FORWARD, "prior": 0.5, "prior_temperature": 2}, aids=aids),
             "Shallow fusion": (captions.baseline, fused),
-            "PostNorm": (tuned(FORWARD, fusion=True), fused),
+            "PostNorm": (tuned(FORWARD, aids=aids, fusion=True), fused),
         },
         "Prior",
     )
@@ -93,13 +98,14 @@ def lm_prior(lab: Lab) -> Result:
 def probabilistic(lab: Lab) -> Result:
     """sampled sources, with REINFORCE for the direction that samples them, against the pairs"""
     captions = Captions(lab)
+    stage = {"steps": 2_000, "tasks": {"kind": "language_model"}}
     run = captions.after(
         captions.first,
         800,
         {},
         {**FORWARD, "kind": "probabilistic", "weight": 2},
         stage={"kl_warmup": 400},
-        aids={"language_model": captions.language_model},
+        aids={"language_model": captions.study.train(captions.corpus, stage, dropout=0.1)},
     )
     plain = _round(captions, search="sample")
     return captions.report({"Probabilistic": run, "Plain sampling": plain}, "Probabilistic")
@@ -108,11 +114,11 @@ def probabilistic(lab: Lab) -> Result:
 def co_training(lab: Lab) -> Result:
     """two directions with a latent vector, which complete each other's text, against the pairs"""
     captions = Captions(lab)
-    stage = {**_CURRENT, "posterior": "both", "kl_warmup": 300, "free_bits": 2}
+    stage = {**_CURRENT, "posterior": "both"}
     return captions.report(
         {
             "Co-training": captions.after(
-                captions.first, 1_200, *_BOTH_WAYS, stage=stage, latent=32
+                captions.first, 1_200, *_BOTH_WAYS, stage=stage, latent=8
             ),
             "No latent vector": captions.after(captions.first, 1_200, *_BOTH_WAYS, stage=_CURRENT),
         },

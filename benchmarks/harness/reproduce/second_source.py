@@ -11,6 +11,7 @@ from harness.reproduce.lab import Lab, Result
 from harness.reproduce.study import Study, Test, pair, task
 
 _APERTIUM = ["apertium", "-u", "br-fr"]
+_MARKER = "7305918264."
 
 
 def multi_source(lab: Lab) -> Result:
@@ -26,8 +27,11 @@ def multi_source(lab: Lab) -> Result:
     corpus = study.corpus(files, "--vocab-size", 800)
     test = Test(corpus, "br", "fr")
     for split in ("dev", "test"):
-        source, reference = (study.file(c, files[f"br-fr/{split}.{c}"]) for c in ("br", "fr"))
-        output = study.file("out", run(Command(_APERTIUM, stdin=source)).text.splitlines())
+        # Apertium breaks some lines in two.
+        source = study.file("br", [f"{line}\n{_MARKER}" for line in files[f"br-fr/{split}.br"]])
+        outputs = run(Command(_APERTIUM, stdin=source)).text.split(_MARKER)[:-1]
+        output = study.file("out", [" ".join(text.split()) for text in outputs])
+        reference = study.file("fr", files[f"br-fr/{split}.fr"])
         score = json.loads(study.gourmet("score", reference, "--json", stdin=output).text)
         print(f"Apertium alone, {split} BLEU: {score['bleu']:.2f}")
 

@@ -3,14 +3,13 @@
 #   gourmet translate runs/de-en --from de --to en
 run: runs/de-en
 corpus: corpora/de-en
-model: {latent: 32, dropout: 0.15}
+model: {latent: 8, dropout: 0.15}
 train: {batch_tokens: 1024}
 stages:
-  - {name: both-ways, steps: 1600, posterior: both, kl_warmup: 300, free_bits: 2}
+  - {name: both-ways, steps: 1600, posterior: both}
   - name: co-training
     steps: 1200
     learning_rate: 4e-3
     posterior: both
-    free_bits: 2
     teacher: current
     tasks: [{kind: translate}, {kind: backtranslate, weight: 2}]

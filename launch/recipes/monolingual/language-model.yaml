@@ -2,7 +2,7 @@
 #   gourmet prepare pairs/ --mono news.de --mono news.en --out corpora/de-en
 run: runs/lm
 corpus: corpora/de-en
-model: {dropout: 0.1}
-train: {batch_tokens: 1024}
+model: {dropout: 0.2}
+train: {batch_tokens: 1024, label_smoothing: 0}
 stages:
   - {name: language-model, steps: 2000, tasks: {kind: language_model}}

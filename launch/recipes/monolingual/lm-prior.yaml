@@ -5,4 +5,5 @@ model: {dropout: 0.2}
 train: {batch_tokens: 1024}
 language_model: runs/lm
 stages:
-  - {name: prior, steps: 1600, tasks: {prior: 0.5}}
+  - {name: both-ways, steps: 1600}
+  - {name: prior, steps: 400, learning_rate: 4e-3, tasks: {from: de, to: en, prior: 0.5}}

@@ -12,3 +12,7 @@ stages:
     init: {encoder_as_decoder: true}
     teacher: current
     tasks: [{kind: translate}, {kind: backtranslate, weight: 2}, {kind: autoencode, weight: 0.3}]
+  - name: one-way
+    steps: 800
+    learning_rate: 4e-3
+    tasks: [{from: de, to: en}, {kind: backtranslate, from: de, to: en, weight: 2}, {kind: autoencode, to: en, weight: 0.1}]

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.files import read_lines
+from harness.process import Argument
 from harness.reproduce.captions import Captions
 from harness.reproduce.lab import Lab, Result, print_table
 from harness.reproduce.study import Lines, Test
@@ -108,7 +109,7 @@ def _print_time_by_terms(data: _Dictionary) -> None:
     rows = []
     for share in (0, 0.8, 0.95, 0.99, 1):
         terms = data.part(entries[: int(share * len(entries)) or None])
-        flags = [
+        flags: list[Argument] = [
             "--terms",
             terms,
             "--terms-by",
@@ -117,7 +118,7 @@ def _print_time_by_terms(data: _Dictionary) -> None:
             "8",
         ]
         scores = study.evaluate(data.baseline, data.test.given(*flags), "dev")
-        command = ["translate", data.baseline, "--to", "en", "--stats", *flags]
+        command: list[Argument] = ["translate", data.baseline, "--to", "en", "--stats", *flags]
         outcomes = [
             study.gourmet(*command, "--threads", study.lab.options.cores, stdin=source)
             for _ in range(3)

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.27)
+cmake_minimum_required(VERSION 4.4)
 project(Gourmet VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GOURMET_CUDA "Build the CUDA kernels and the NCCL collectives" OFF)
@@ -8,7 +8,11 @@ option(CMAKE_UNITY_BUILD "Compile several files as one: faster from nothing, slo
 set(GOURMET_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 set(GOURMET_TORCH_WHEEL "" CACHE PATH "A folder that pip has installed PyTorch into, to use in place of LibTorch")
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16
+   AND NOT (GOURMET_CUDA AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15))
+  message(FATAL_ERROR "Gourmet needs GCC 16, or 15 beside nvcc, but this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

@@ -27,6 +27,7 @@ pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
 
 if(GOURMET_CUDA)
   set(TORCH_CUDA_ARCH_LIST "8.0;9.0+PTX" CACHE STRING "GPU architectures to compile for")
+  # The newest that nvcc takes. Headers that a .cu file includes keep to it.
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)

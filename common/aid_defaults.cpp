@@ -36,7 +36,7 @@ void resolve_aids(Config& config) {
   ModelConfig& model = *config.mutable_model();
   const auto has_task = [&](TaskConfig::Kind kind) {
     return std::ranges::any_of(config.stages(), [&](const StageConfig& stage) {
-      return std::ranges::count(stage.tasks(), kind, &TaskConfig::kind) > 0;
+      return std::ranges::contains(stage.tasks(), kind, &TaskConfig::kind);
     });
   };
   const bool marks_terms = has_task(TaskConfig::KIND_TERMS);

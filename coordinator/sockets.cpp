@@ -49,7 +49,7 @@ std::vector<zmq::message_t> receive_frames(zmq::socket_t& socket) {
 
 void send_message(zmq::socket_t& socket, const google::protobuf::Message& message) {
   zmq::message_t frame(message.ByteSizeLong());
-  message.SerializeWithCachedSizesToArray(frame.data<uint8_t>());
+  std::ignore = message.SerializeWithCachedSizesToArray(frame.data<uint8_t>());
   socket.send(frame, zmq::send_flags::none);
 }
 

@@ -24,7 +24,7 @@ constexpr std::array<std::pair<std::string_view, Format>, 10> kEndings{{{".tsv",
                                                                         {".zip", Format::zip}}};
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
+  return std::ranges::contains(words, word);
 }
 
 /// The runs of ASCII letters, in lower case.
@@ -74,7 +74,7 @@ std::optional<FileName> parse_file_name(std::string_view name) {
 bool needs_partner(const FileName& name) {
   if (name.is_bare) return false;
   const std::vector<std::string> words = words_of(name.stem);
-  if (std::ranges::find(words, name.language) != words.end()) return true;
+  if (std::ranges::contains(words, name.language)) return true;
   // Serbo-Croatian and Polish share their codes with scripts.
   if (is_among(name.language, {"sh", "pl"})) return false;
   return name.language.size() != 3 || split_named_in(name.stem).has_value();

@@ -33,7 +33,7 @@ std::optional<std::string> standard_code(std::string_view label) {
   std::match_results<std::string_view::const_iterator> parts;
   if (label.size() > kLongest || !std::regex_match(label.begin(), label.end(), parts, form)) return std::nullopt;
   const std::string base = absl::AsciiStrToLower(parts.str(1));
-  if (std::ranges::find(kOtherWords, base) != kOtherWords.end()) return std::nullopt;
+  if (std::ranges::contains(kOtherWords, base)) return std::nullopt;
   std::string script = absl::AsciiStrToLower(parts.str(2));
   if (!script.empty()) script[1] = absl::ascii_toupper(script[1]);
   return base + script + absl::AsciiStrToUpper(parts.str(3));

@@ -1,5 +1,7 @@
 #include "data/pair_jobs.h"
 
+#include "common/messages.h"
+
 #include <mutex>
 #include <set>
 
@@ -142,7 +144,7 @@ std::vector<FinishedPair> encode_pairs(const std::vector<PairInput>& pairs, cons
   });
   // Not through the records: NFS may hide another host's new file for a while.
   for (const std::string& bytes : ranks.gather(made.SerializeAsString())) {
-    made.ParseFromString(bytes);
+    made = parsed<preparing::FinishedPairs>(bytes);
     std::ranges::move(*made.mutable_pairs(), std::back_inserter(finished));
   }
   return finished;

@@ -34,9 +34,11 @@ std::vector<PairInput> share_of(const std::vector<PairInput>& pairs, const Ranks
 
 void merge_on_all_ranks(google::protobuf::MessageLite& message, const Ranks& ranks) {
   if (ranks.size() == 1) return;
+  bool whole = true;
   for (const std::string& bytes : ranks.gather(ranks.leads() ? "" : message.SerializeAsString()))
-    message.MergeFromString(bytes);
-  message.ParseFromString(ranks.broadcast(ranks.leads() ? message.SerializeAsString() : ""));
+    whole &= message.MergeFromString(bytes);
+  whole &= message.ParseFromString(ranks.broadcast(ranks.leads() ? message.SerializeAsString() : ""));
+  if (!whole) throw std::logic_error("a message between ranks is damaged");
 }
 
 void read_pairs_in_parallel(const std::string& label, const std::vector<PairInput>& pairs,

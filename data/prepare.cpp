@@ -112,7 +112,7 @@ class Preparation {
     max_length_ = manifest.max_length();
     for (const stored::CorpusPair& pair : manifest.pairs()) {
       const std::array languages = languages_of(pair);
-      if (pair.synthetic() || std::ranges::find(inputs_, languages, &PairInput::languages) == inputs_.end()) {
+      if (pair.synthetic() || !std::ranges::contains(inputs_, languages, &PairInput::languages)) {
         kept_.push_back(pair);
       } else if (!options_.overwrite) {
         throw UserError(

@@ -71,7 +71,7 @@ std::vector<std::string> SecondSource::translate(std::span<const Tokens> sources
   if (lines > sources.size()) {
     outputs.assign(1, "");
     for (const std::string& line : run_command(sources, fmt::format("\n{}.\n", kMarker)))
-      line.find(kMarker) != std::string::npos ? outputs.emplace_back() : outputs.back() += ' ' + line;
+      line.contains(kMarker) ? outputs.emplace_back() : outputs.back() += ' ' + line;
     outputs.pop_back();
   }
   if (outputs.size() != sources.size()) {

@@ -1,5 +1,7 @@
 #include "data/vocabulary_training.h"
 
+#include "common/messages.h"
+
 #include <unicode/unistr.h>
 #include <unicode/uscript.h>
 
@@ -138,8 +140,7 @@ void append_piece(Model& model, const std::string& text, Model::Piece::Type type
 }
 
 Vocabulary with_more_pieces(const Vocabulary& vocabulary, std::span<const std::string> pieces) {
-  Model model;
-  model.ParseFromString(vocabulary.sentencepiece_model());
+  auto model = parsed<Model>(vocabulary.sentencepiece_model());
   if (vocabulary.is_imported() || model.trainer_spec().model_type() != Model::TrainerSpec::BPE)
     throw UserError("only a byte-pair vocabulary that was not imported with a model can grow; leave out --new-pieces");
   const float lowest = std::ranges::min(model.pieces(), {}, &Model::Piece::score).score();

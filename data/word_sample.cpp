@@ -1,5 +1,7 @@
 #include "data/word_sample.h"
 
+#include "common/messages.h"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -36,7 +38,7 @@ void sum_on_first_rank(WordCounts& counts, const Ranks& ranks) {
     message.add_values(next->second);
   }
   for (const std::string& bytes : ranks.gather(message.SerializeAsString())) {
-    message.ParseFromString(bytes);
+    message = parsed<preparing::Counts>(bytes);
     for (int i = 0; i < message.keys_size(); ++i) counts[message.keys(i)] += message.values(i);
   }
 }

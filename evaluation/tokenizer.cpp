@@ -134,8 +134,8 @@ Tokenizer tokenizer_for(std::string_view language_code) {
                                                         "bur", "lo",  "lao", "dz",  "dzo", "bo",  "bod", "tib"};
   std::string language(language_code.substr(0, language_code.find_first_of("-_")));
   for (char& c : language) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (std::ranges::count(kChinese, language) > 0) return Tokenizer::chinese;
-  if (std::ranges::count(kWithoutSpaces, language) > 0) return Tokenizer::characters;
+  if (std::ranges::contains(kChinese, language)) return Tokenizer::chinese;
+  if (std::ranges::contains(kWithoutSpaces, language)) return Tokenizer::characters;
   return Tokenizer::standard;
 }
 

@@ -57,7 +57,7 @@ PredictionScores score_prediction(const NamedVectors& learned, const Typology& t
   std::vector<int64_t> entries;
   for (const std::string& code : codes) {
     const std::optional<int64_t> entry = typology.find(code);
-    if (!learned.find(code) || !entry || std::ranges::count(entries, *entry) > 0) continue;
+    if (!learned.find(code) || !entry || std::ranges::contains(entries, *entry)) continue;
     both.push_back(code);
     entries.push_back(*entry);
   }

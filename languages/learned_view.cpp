@@ -29,7 +29,7 @@ Tensor rows_by_language(const Transformer& model, View view) {
   Tokens tags;
   for (Language language = 0; language < std::ssize(vocabulary.languages()); ++language)
     tags.push_back(vocabulary.source_tag(language, language));
-  if (std::ranges::count(tags, kNoToken) > 0)
+  if (std::ranges::contains(tags, kNoToken))
     throw UserError("the model has no tags for its languages; give a multilingual one");
   return model.layers().encoder.embedding->value.index_select(0, upload(tags, at::kCPU));
 }

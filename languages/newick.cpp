@@ -14,7 +14,7 @@ constexpr std::string_view kNewickMarks = "()[]':;, ";
 
 /// A bare underscore would be read as a space.
 std::string newick_label(const std::string& name) {
-  if (name.find_first_of(kNewickMarks) == std::string::npos && name.find('_') == std::string::npos) return name;
+  if (name.find_first_of(kNewickMarks) == std::string::npos && !name.contains('_')) return name;
   return fmt::format("'{}'", absl::StrReplaceAll(name, {{"'", "''"}}));
 }
 

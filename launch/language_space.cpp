@@ -44,7 +44,7 @@ LanguageSpace::LanguageSpace(const Arguments& arguments)
   for (const std::string& code : arguments.languages.empty() ? learned_.names : arguments.languages) {
     const std::optional<int64_t> entry = arguments.family.empty() ? std::nullopt : typology_->find(code);
     const bool belongs = arguments.family.empty() ||
-                         (entry && std::ranges::count(typology_->entries()[*entry].descent, arguments.family) > 0);
+                         (entry && std::ranges::contains(typology_->entries()[*entry].descent, arguments.family));
     if (belongs && seen.insert(code).second) codes_.push_back(code);
   }
   if (codes_.size() < 2 || codes_.size() > kMostVectors)

@@ -84,7 +84,7 @@ void Parameters::refresh() {
 
 void Parameters::freeze(const std::vector<const Parameter*>& chosen) {
   for (Parameter* parameter : ordered_) {
-    const bool frozen = std::ranges::find(chosen, parameter) != chosen.end();
+    const bool frozen = std::ranges::contains(chosen, parameter);
     if (std::exchange(parameter->frozen, frozen) != frozen) identity_ = new_identity();
   }
 }

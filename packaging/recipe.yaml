@@ -17,8 +17,8 @@ build:
 
 requirements:
   build:
-    - gxx_linux-64 14.*
-    - cmake 4.*
+    - gxx_linux-64 16.*
+    - cmake 4.4.*
     - ninja
     - pkg-config
   # As in environments/common.txt and cpu.txt.
@@ -26,7 +26,7 @@ requirements:
     - openmpi 5.0.*
     - onednn 3.13.* omp*
     - libsentencepiece 0.2.1.*
-    - libprotobuf 6.33.*
+    - libprotobuf
     - zeromq 4.3.5.*
     - cppzmq 4.11.*
     - hdf5 2.* nompi*
@@ -42,8 +42,7 @@ requirements:
     - spdlog 1.17.*
     - yaml-cpp 0.8.*
     - nlohmann_json 3.12.*
-    - libtorch 2.10.0.* cpu_mkl*
-    - mkl-devel
+    - libtorch 2.14.1.* cpu_mkl*
     - libparquet
     # Those bring these, which Gourmet calls too.
     - libabseil

@@ -1,5 +1,7 @@
 #include "sharding/checkpointer.h"
 
+#include "common/messages.h"
+
 #include <algorithm>
 
 #include "common/log.h"
@@ -60,7 +62,7 @@ void Checkpointer::commit() {
   ShardEntry entry;
   world_.together([&] { entry = shard_.get(); });
   for (const std::string& bytes : world_.gather(entry.SerializeAsString()))
-    manifest_.add_shards()->ParseFromString(bytes);
+    *manifest_.add_shards() = parsed<ShardEntry>(bytes);
   if (!world_.leads()) return;
   commit_ = std::async(std::launch::async, [this] {
     commit_checkpoint(checkpoint_path(run_, manifest_.plan().step()), manifest_);

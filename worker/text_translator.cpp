@@ -34,7 +34,7 @@ std::vector<ScoredText> TextTranslator::join(std::span<const Translation> parts)
       append_part(whole.text, target_text_.decode(part->tokens));
       whole.log_probability += part->log_probability;
     }
-    if (std::ranges::find(best, whole.text, &ScoredText::text) == best.end()) best.push_back(std::move(whole));
+    if (!std::ranges::contains(best, whole.text, &ScoredText::text)) best.push_back(std::move(whole));
   }
   return best;
 }

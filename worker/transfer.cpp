@@ -85,7 +85,7 @@ void check_one_table(const StageConfig& stage, const Transformer& model) {
   std::set<std::string> origins;
   for (const ParentConfig& parent : stage.init()) {
     const bool takes_table =
-        std::ranges::count(parameters_of(model, parent.parts()), model.layers().encoder.embedding) > 0;
+        std::ranges::contains(parameters_of(model, parent.parts()), model.layers().encoder.embedding);
     const bool by_side =
         std::ranges::count(parent.parts(), "encoder") + std::ranges::count(parent.parts(), "decoder") > 0;
     if (model.config().tied_embeddings() && takes_table && by_side) origins.insert(parent.model());

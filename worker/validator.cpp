@@ -1,5 +1,7 @@
 #include "worker/validator.h"
 
+#include "common/messages.h"
+
 #include <numeric>
 
 #include "common/config.h"
@@ -39,7 +41,7 @@ Report Validator::score_translations(int64_t micro_batch_tokens) {
   const Hypotheses own =
       assessment_.translate(model_, aids_, {.width = 1}, micro_batch_tokens, world_.rank(), world_.size());
   std::vector<Hypotheses> parts;
-  for (const std::string& bytes : world_.gather(own.SerializeAsString())) parts.emplace_back().ParseFromString(bytes);
+  for (const std::string& bytes : world_.gather(own.SerializeAsString())) parts.push_back(parsed<Hypotheses>(bytes));
   return world_.leads() ? assessment_.score(parts) : Report();
 }
 
@@ -83,7 +85,7 @@ Report Validator::validate(int64_t step, int64_t micro_batch_tokens, BestValidat
     log::info("step {}: dev loss {:.3f}{}, over {} directions{}", step, mean.loss, scores, report.directions.size(),
               improved ? " (the stage's best)" : "");
   }
-  best.ParseFromString(world_.broadcast(best.SerializeAsString()));
+  best = parsed<BestValidation>(world_.broadcast(best.SerializeAsString()));
   return report;
 }
 

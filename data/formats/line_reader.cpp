@@ -13,12 +13,12 @@ using namespace std::string_view_literals;
 
 /// Without a byte-order mark, UTF-16 can be valid UTF-8, and its zero bytes would pass for white space.
 bool is_utf16(std::string_view opening) {
-  return (opening.find("\n\0"sv) != std::string_view::npos || opening.find("\0\n"sv) != std::string_view::npos) &&
+  return (opening.contains("\n\0"sv) || opening.contains("\0\n"sv)) &&
          std::ranges::count(opening, '\0') > std::ssize(opening) / 16 + 2;
 }
 
 bool ends_lines_with_cr(std::string_view opening) {
-  return opening.find('\n') == std::string_view::npos && std::ranges::count(opening, '\r') > 1;
+  return !opening.contains('\n') && std::ranges::count(opening, '\r') > 1;
 }
 
 }  // namespace

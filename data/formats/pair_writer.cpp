@@ -36,7 +36,7 @@ void PairWriter::add(std::span<const Cell> cells, int64_t line) {
     for (const int side : {0, 1}) {
       const std::string_view text = cells[route.cells[side]].text.substr(0, kMaxLineBytes + 1);
       std::string& lines = ((*route.unwritten)[side] += text);
-      if (text.find('\n') != std::string_view::npos) std::replace(lines.end() - text.size(), lines.end(), '\n', ' ');
+      if (text.contains('\n')) std::replace(lines.end() - text.size(), lines.end(), '\n', ' ');
       lines += '\n';
       unwritten_bytes_ += text.size() + 1;
     }

@@ -14,7 +14,7 @@ std::string_view Labels::language(std::string_view label) {
 }
 
 bool is_identifier(std::string_view language, std::string_view text) {
-  return (language == "id" || language == "no") && text.find(' ') == std::string_view::npos &&
+  return (language == "id" || language == "no") && !text.contains(' ') &&
          text.find_first_of("0123456789") != std::string_view::npos;
 }
 

@@ -73,7 +73,7 @@ class Table {
       const auto named = width_ == 2 ? pair_named_in(path.filename().native()) : std::nullopt;
       // "no" and "si" may be a sentence pair.
       const auto agrees = [&](const Column& column) {
-        return !named || std::ranges::count(*named, base_language(column.language), base_language) > 0;
+        return !named || std::ranges::contains(*named, base_language(column.language), base_language);
       };
       if (columns_.size() >= 2 && std::ranges::any_of(columns_, is_known) && std::ranges::any_of(columns_, agrees))
         return true;
@@ -116,7 +116,7 @@ class Table {
 
 bool is_quoted(std::string_view cell) {
   if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') return false;
-  return absl::StrReplaceAll(cell.substr(1, cell.size() - 2), {{"\"\"", ""}}).find('"') == std::string::npos;
+  return !absl::StrReplaceAll(cell.substr(1, cell.size() - 2), {{"\"\"", ""}}).contains('"');
 }
 
 void split_at_tabs(std::string_view line, std::vector<std::string_view>& cells) {
@@ -133,11 +133,11 @@ bool quotes_its_cells(const TextFile& file) {
   bool some_bare = false;
   std::vector<std::string_view> cells;
   for (LineReader reader(file, {}, kMaxRecordBytes); const auto line = reader.next();) {
-    if (some_bare && line->find('"') == std::string_view::npos) continue;
+    if (some_bare && !line->contains('"')) continue;
     split_at_tabs(*line, cells);
     for (const std::string_view cell : cells) {
-      if (cell.find('"') == std::string_view::npos) {
-        some_bare |= cell.find(' ') != std::string_view::npos;
+      if (!cell.contains('"')) {
+        some_bare |= cell.contains(' ');
         continue;
       }
       if (!is_quoted(cell)) return false;

@@ -66,7 +66,7 @@ bool LexiconFile::read_header(std::span<const std::string> cells) {
       std::ranges::find_if(cells, [](auto& cell) { return absl::EqualsIgnoreCase(cell, "probability"); });
   // "no" and "si" may be an entry, and so may "German" and "Deutsch".
   const auto fits = [&](const std::string& code) {
-    if (languages_) return std::ranges::count(*languages_, base_language(code), base_language) > 0;
+    if (languages_) return std::ranges::contains(*languages_, base_language(code), base_language);
     return is_known_language(code) || probability != cells.end();
   };
   std::vector<size_t> sides;

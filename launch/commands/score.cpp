@@ -40,7 +40,7 @@ Tokenizer choose_tokenizer(const ScoreOptions& options, Lines references) {
   for (const auto& [name, tokenizer] : kTokenizerNames) {
     if (name == options.tokenizer) return tokenizer;
   }
-  const auto unspaced = [](const std::string& line) { return !line.empty() && line.find(' ') == std::string::npos; };
+  const auto unspaced = [](const std::string& line) { return !line.empty() && !line.contains(' '); };
   if (options.language.empty() && 2 * std::ranges::count_if(references, unspaced) > std::ssize(references)) {
     log::warn("most references have no spaces; for Chinese, Japanese or Thai, BLEU needs --language CODE");
   }

@@ -152,7 +152,7 @@ void write_locale_corpus(const fs::path& folder) {
   for (size_t first = 0; first < kLanguages.size(); ++first) {
     for (size_t second = first + 1; second < kLanguages.size(); ++second) {
       const std::array<std::string, 2> pair{kLanguages[first], kLanguages[second]};
-      if (std::ranges::count(pair, "en") == 0) {
+      if (!std::ranges::contains(pair, "en")) {
         generator.write_split(folder / "zero-shot", pair, "test", 50);
         continue;
       }

@@ -112,7 +112,7 @@ class TransformerSpec {
     for (int i = 0; i < output.classes(target_); ++i) classes_.push_back(output.token(target_, i));
     const Tokens prefix = model_.vocabulary().decoder_prefix(target_);
     for (const Token token : {prefix.back(), model_.vocabulary().unknown()}) {
-      if (token != kNoToken && std::ranges::find(classes_, token) == classes_.end()) classes_.push_back(token);
+      if (token != kNoToken && !std::ranges::contains(classes_, token)) classes_.push_back(token);
     }
     const Tensor rows = upload(classes_, at::kCPU);
     variables_["decoder/embeddings/weight"] = model_.layers().decoder.embedding->value.index_select(0, rows);

@@ -35,11 +35,20 @@ class FusedOp : public torch::autograd::Node {
   BackwardPass backward_;
 };
 
+/// PyTorch 2.14 counts a node's owners inside it. The CUDA builds' 2.10 and 2.11 do not.
+template <class Op, class Pointer = decltype(torch::autograd::Edge::function)>
+Pointer make_node(auto... arguments) {
+  if constexpr (std::derived_from<Op, c10::intrusive_ptr_target>) {
+    return c10::make_intrusive<Op>(std::move(arguments)...);
+  } else {
+    return Pointer(new Op(std::move(arguments)...), [](Op* node) { deleteNode(node); });
+  }
+}
+
 void add_to_graph(const Tensors& inputs, const Tensors& outputs, std::vector<const Parameter*> parameters,
                   BackwardPass backward) {
   if (!at::GradMode::is_enabled()) return;
-  const std::shared_ptr<FusedOp> node(new FusedOp(std::move(parameters), std::move(backward)),
-                                      torch::autograd::deleteNode);
+  const auto node = make_node<FusedOp>(std::move(parameters), std::move(backward));
   node->set_next_edges(torch::autograd::collect_next_edges(inputs));
   torch::autograd::set_history(outputs, node);
 }

@@ -80,7 +80,7 @@ class Search {
         std::ranges::for_each(best, extend);
         for (; next_asked < asked.size() && asked[next_asked].row == row; ++next_asked) {
           const Candidate& candidate = candidates[live_.size() * count + next_asked];
-          if (std::ranges::count(best, candidate.token, &Candidate::token) == 0) extend(candidate);
+          if (!std::ranges::contains(best, candidate.token, &Candidate::token)) extend(candidate);
         }
         if (row + 1 == std::ssize(live_) || live_[row + 1].sentence != live_[row].sentence) {
           advance(live_[row].sentence, extensions, length);

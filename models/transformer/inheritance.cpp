@@ -77,7 +77,7 @@ Relatives nearest_relatives(const Transformer& parent, const Vocabulary& child) 
   Relatives relatives;
   for (Language language = 0; language < std::ssize(child.languages()) && !written.empty(); ++language) {
     const std::string& code = child.languages()[language];
-    if (std::ranges::count(written, old.find_language(code)) > 0) continue;
+    if (std::ranges::contains(written, old.find_language(code))) continue;
     std::vector<bool> is_own(old.pieces());
     for (const Token piece : child.language_pieces(language)) {
       if (const std::optional<Token> same = old.find(child.spelling(piece))) is_own[*same] = true;

@@ -9,7 +9,7 @@ namespace {
 
 bool belongs(const Parameter& parameter, const std::string& part, const Layers& layers) {
   const auto is_one_of = [&](std::initializer_list<const Parameter*> list) {
-    return std::ranges::count(list, &parameter) > 0;
+    return std::ranges::contains(list, &parameter);
   };
   if (parameter.name == part || parameter.name.starts_with(part + '.')) return true;
   if (part == "encoder") return is_one_of({layers.encoder.embedding, layers.source_factor, layers.term_factor});

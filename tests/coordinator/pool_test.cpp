@@ -47,7 +47,7 @@ TEST(Broker, DiscardsWhatIsStaleLateRepeatedOrMalformed) {
   EXPECT_EQ(answer(broker, *broker.lend(5, 20), 20, -1), 0);
   EXPECT_EQ(broker.accept(broker.lend(5, 20)->id(), {}, 20), 0);
   Answers overrun;
-  overrun.mutable_lengths()->Resize(5, 9);
+  for (int i = 0; i < 5; ++i) overrun.add_lengths(9);
   EXPECT_EQ(broker.accept(broker.lend(5, 20)->id(), overrun, 20), 0);
 
   const Job good = *broker.lend(5, 20);

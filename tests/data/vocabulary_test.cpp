@@ -59,7 +59,7 @@ TEST(Vocabulary, AnyTextSurvivesTheRoundTripAndEncodesAsInSentencePiece) {
     ASSERT_EQ(vocabulary.decode(tokens), clean);
     ASSERT_EQ(reference.DecodeIds(tokens), clean);
     ASSERT_EQ(std::ranges::count(tokens, vocabulary.end_of_sentence()), 0);
-    if (clean.find("\u2581") == std::string::npos) {
+    if (!clean.contains("\u2581")) {
       ASSERT_EQ(tokens, reference.EncodeAsIds(clean));
     }
     Tokens cached;

@@ -107,7 +107,7 @@ FuzzTarget weights_target() {
       "N.N.N.\x80\x02}q\x00U\x01"
       "ac\n_rebuild_tensor_v2\n((Nc\nFloatStorage\nU\x01kNK\x02tQK\x00K\x02\x85K\x01\x85tRs.]U\x01ka.8 bytes.8 bytes."s;
   return {{read_file(fuzz_folder() / "seed"), pickled}, [](std::string_view bytes) {
-            const auto read = bytes.find("dtype") != std::string_view::npos ? read_safetensors : read_torch_file;
+            const auto read = bytes.contains("dtype") ? read_safetensors : read_torch_file;
             for (const auto& [name, tensor] : read(as_file(bytes))) {
               if (tensor.numel() < 10'000) tensor.clone();
             }

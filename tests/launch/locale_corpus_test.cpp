@@ -22,7 +22,7 @@ std::map<std::string, std::vector<std::string>> generate() {
 }
 
 std::string language_of(const std::string& file) { return file.substr(file.size() - 2); }
-bool is_training(const std::string& file) { return file.find("-train.") != std::string::npos; }
+bool is_training(const std::string& file) { return file.contains("-train."); }
 
 TEST(LocaleCorpus, HasTheOpusLayoutAndNeverRepeatsALine) {
   const auto files = generate();

@@ -47,7 +47,7 @@ std::vector<nlohmann::json> ToyRun::metrics(bool validations) const {
   if (!fs::exists(folder() / "metrics.jsonl")) return lines;
   const std::string text = read_file(folder() / "metrics.jsonl");
   for (const std::string& line : lines_of(text.substr(0, text.rfind('\n') + 1))) {
-    if ((line.find("\"validation\"") != std::string::npos) == validations) lines.push_back(nlohmann::json::parse(line));
+    if (line.contains("\"validation\"") == validations) lines.push_back(nlohmann::json::parse(line));
   }
   return lines;
 }

@@ -1,4 +1,5 @@
 #include "tests/launch/toy_run.h"
+#include "tests/support/devices.h"
 
 namespace gourmet::testing {
 namespace {
@@ -26,6 +27,23 @@ class Aided : public ::testing::Test {
     return outcome.status == 0 ? outcome.out : outcome.err;
   }
 
+  Arguments all_methods() const {
+    return {"corpus=" + corpus,
+            "language_model=" + language_model.folder().string(),
+            "lexicons=" + lexicon,
+            "second_sources={from: de, to: en, command: [tr, g-l, a-f]}",
+            "model={latent: 4, lexicon: memory, fusion: true}",
+            "train={batch_tokens: 300, learning_rate: 1e-3, subword_dropout: 0.1}",
+            "validation={every: 4, sentences: 3}",
+            "stages.0={steps: 4, tasks: [{kind: cloze}, {kind: cloze, pairs: true}, {kind: language_model, stack: "
+            "encoder}, "
+            "{kind: cloze, stack: decoder}]}",
+            "stages.1={steps: 6, init: {encoder_as_decoder: true}, teacher: current, posterior: both, kl_warmup: 4, "
+            "free_bits: 1, "
+            "tasks: [{prior: 0.5}, {kind: terms}, {kind: lexicon}, {kind: probabilistic}, {kind: backtranslate}]}",
+            "checkpoint.every=7"};
+  }
+
   Scratch scratch;
   std::string corpus = scratch / "corpus";
   std::string lexicon;
@@ -34,22 +52,8 @@ class Aided : public ::testing::Test {
 
 TEST_F(Aided, AllMethodsAtOnceAgreeOnAnyRanksAndAcrossAResume) {
   language_model.train(1);
-  const Arguments options{
-      "corpus=" + corpus,
-      "language_model=" + language_model.folder().string(),
-      "lexicons=" + lexicon,
-      "second_sources={from: de, to: en, command: [tr, g-l, a-f]}",
-      "model={latent: 4, lexicon: memory, fusion: true}",
-      "train={batch_tokens: 300, learning_rate: 1e-3, subword_dropout: 0.1}",
-      "validation={every: 4, sentences: 3}",
-      "stages.0={steps: 4, tasks: [{kind: cloze}, {kind: cloze, pairs: true}, {kind: language_model, stack: encoder}, "
-      "{kind: cloze, stack: decoder}]}",
-      "stages.1={steps: 6, init: {encoder_as_decoder: true}, teacher: current, posterior: both, kl_warmup: 4, "
-      "free_bits: 1, "
-      "tasks: [{prior: 0.5}, {kind: terms}, {kind: lexicon}, {kind: probabilistic}, {kind: backtranslate}]}",
-      "checkpoint.every=7"};
-  const ToyRun one(options);
-  const ToyRun three(options);
+  const ToyRun one(all_methods());
+  const ToyRun three(all_methods());
   EXPECT_THAT(one.train(1), HasSubstr("running tr on"));
   three.train(3);
   // Rounding can tip one sampled piece.
@@ -79,6 +83,39 @@ TEST_F(Aided, AllMethodsAtOnceAgreeOnAnyRanksAndAcrossAResume) {
   }
   EXPECT_EQ(translate(exported, "ggh hgi\n\nggh", given), translate(one.folder(), "ggh hgi\n\nggh", given));
   EXPECT_EQ(lines_of(translate(exported, "ggh hgi\n\nggh", given)).size(), 3);
+}
+
+TEST_F(Aided, MethodsOnCUDAFollowTheCpu) {
+  GOURMET_SKIP_WITHOUT(at::kCUDA);
+  language_model.train(1);
+  const Arguments others{
+      "corpus=" + corpus, "lexicons=" + lexicon, "model={lexicon: bias, source_factor: true, activation: swish}",
+      "train={batch_tokens: 300, learning_rate: 1e-3}",
+      "stages=[{steps: 3, tasks: [{}, {kind: autoencode, spans: 0.35}]}, {steps: 3, freeze: [encoder], tasks: [{}, "
+      "{kind: backtranslate, search: n_best, tag: true}, {kind: pivot, from: de, to: fr}]}]"};
+  for (const Arguments& options : {all_methods(), others}) {
+    const ToyRun on_cpu(options);
+    on_cpu.train(1);
+    // In bf16, rounding tips many sampled pieces.
+    for (const auto& [precision, tolerance] : {std::pair{"precision=fp32", 0.02}, {"precision=bf16", 0.5}}) {
+      const ToyRun on_gpu(options);
+      on_gpu.train(1, {"device=cuda", precision});
+      EXPECT_THAT(on_gpu.column("loss"), ::testing::Pointwise(::testing::DoubleNear(tolerance), on_cpu.column("loss")));
+    }
+  }
+}
+
+TEST_F(Aided, TermsAndFusionOnCUDAGiveTheCpusTranslation) {
+  GOURMET_SKIP_WITHOUT(at::kCUDA);
+  language_model.train(1);
+  const ToyRun toy(learning("{kind: terms, from: de, to: en, swap: 0.5}", 700));
+  toy.train(1, {"lexicons=" + lexicon, "device=cuda", "precision=bf16"});
+  const std::string terms = scratch.write("terms.tsv", "ggh\tcad\nhgi\tdbe\n");
+  for (const char* device : {"cpu", "cuda"}) {
+    EXPECT_EQ(translate(toy.folder(), "jgk ggh kgl hgi lgg",
+                        {"--terms", terms, "--lm", language_model.folder(), "--device", device}),
+              "dae cad eaf dbe faa\n");
+  }
 }
 
 TEST_F(Aided, TermsAreUsedByConstraintOrInlineAndAreCounted) {

@@ -361,7 +361,7 @@ TEST(Latent, TheProductAndTheJensenShannonTermAgreeWithQuadrature) {
               a.mul(a.div(middle).log()).add(b.mul(b.div(middle).log())).sum().item<double>() / 2, 0.01);
 }
 
-// A bias leaves two pieces and a likely end of sentence, so nearly all of q is on 15 sources.
+// A bias leaves two pieces and a likely end of sentence, so nearly all of q is on 31 sources.
 TEST(ProbabilisticBackTranslation, TheExpectedGradientIsThatOfTheBoundByEnumeration) {
   const std::vector<std::string> options{"model={dropout: 0, language_vocabulary: false, output_bias: true}"};
   const auto model = random_model(options);
@@ -370,7 +370,7 @@ TEST(ProbabilisticBackTranslation, TheExpectedGradientIsThatOfTheBoundByEnumerat
   bias[model->vocabulary().end_of_sentence()].fill_(4);
   const LanguageModel language_model(random_model({options[0], "model.width=16"}), *model);
   std::vector<Tokens> sources{{}};
-  for (size_t i = 0; sources[i].size() < 3; ++i) {
+  for (size_t i = 0; sources[i].size() < 4; ++i) {
     for (const Token piece : {400, 401}) sources.emplace_back(Tokens(sources[i])).push_back(piece);
   }
   const Tokens target{401, 400};
@@ -390,7 +390,7 @@ TEST(ProbabilisticBackTranslation, TheExpectedGradientIsThatOfTheBoundByEnumerat
     loss = loss.add(own.neg().exp().mul(surprise_of(forward(source)).add(divergence, 0.6)));
     chances.push_back(own.neg().exp().item<float>());
   }
-  ASSERT_GT(std::reduce(chances.begin(), chances.end()), 0.9995);
+  ASSERT_GT(std::reduce(chances.begin(), chances.end()), 0.9999);
   ASSERT_LT(std::ranges::max(chances), 0.99);
   loss.backward();
 

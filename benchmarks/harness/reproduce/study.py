@@ -106,7 +106,7 @@ class Study:
     def train(
         self, corpus: Path, *stages: Settings, aids: Settings | None = None, **model: object
     ) -> Path:
-        """`tiny` with the defaults, but for the options of `model`. `aids` are other top-level keys."""
+        """`tiny` with the defaults, but for the options of `model`. `aids` are top-level keys."""
         options = self.lab.options
         configuration = {
             "run": "run",

@@ -60,6 +60,7 @@ void Assessment::choose(std::span<const Direction> directions, int64_t sentences
 std::vector<Aids::Way> Assessment::ways() const {
   const std::vector<std::string>& codes = corpus_.vocabulary().languages();
   std::vector<Aids::Way> ways;
+  ways.reserve(directions_.size());
   for (const Chosen& chosen : directions_)
     ways.emplace_back(codes[chosen.direction.source()], codes[chosen.direction.target()]);
   return ways;

@@ -8,6 +8,7 @@
 #include <ATen/ops/softplus.h>
 
 #include <map>
+#include <ranges>
 
 #include "common/progress.h"
 #include "languages/words/adagrad.h"
@@ -100,6 +101,7 @@ std::vector<NamedVectors> train_skip_gram(std::span<const WordText> texts, const
   std::vector<Tensor> chances;
   for (const WordText& text : texts) {
     std::vector<int64_t> own;
+    own.reserve(text.words.size());
     for (const std::string& word : text.words)
       own.push_back(
           numbers.try_emplace({options.shares_strings ? 0 : rows.size(), word}, numbers.size()).first->second);
@@ -127,9 +129,10 @@ std::vector<NamedVectors> train_skip_gram(std::span<const WordText> texts, const
     }
     progress.update(epoch + 1);
   }
-  std::vector<NamedVectors> vectors;
-  for (size_t t = 0; t < texts.size(); ++t) vectors.push_back({texts[t].words, model.centres(rows[t]).to(at::kDouble)});
-  return vectors;
+  const auto vectors_of = [&](const WordText& text, const Tensor& own) {
+    return NamedVectors{text.words, model.centres(own).to(at::kDouble)};
+  };
+  return std::views::zip_transform(vectors_of, texts, rows) | std::ranges::to<std::vector>();
 }
 
 }  // namespace gourmet

@@ -1,6 +1,7 @@
 #include "languages/words/word_pairs.h"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace gourmet {
@@ -66,8 +67,7 @@ Precision precision_at_1(const NamedVectors& from, const NamedVectors& to, const
   for (size_t i = 0; i < translations.from.size(); ++i) right[translations.from[i]].insert(translations.to[i]);
   for (const int64_t row : WordPairs::shared(from, to).from) right.erase(row);
   if (right.empty()) return {};
-  std::vector<int64_t> rows;
-  for (const auto& [row, answers] : right) rows.push_back(row);
+  const auto rows = std::views::keys(right) | std::ranges::to<std::vector>();
   const Tensor targets = unit_rows(to.values).to(at::kFloat);
   int64_t hits = 0;
   auto next = right.begin();

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <ranges>
 
 #include "common/errors.h"
 #include "data/cleaning.h"
@@ -49,9 +50,11 @@ void rescore(const RescoreArguments& arguments) {
   std::vector<Tokens> read_targets;
   const auto print_scores = [&] {
     aids->add_to(read_sources, way);
-    std::vector<Example> examples;
-    for (size_t i = 0; i < read_sources.size(); ++i)
-      examples.push_back(make_example(*model, std::move(read_sources[i]), std::move(read_targets[i])));
+    const auto example_of = [&](const Source& source, const Tokens& target) {
+      return make_example(*model, source, target);
+    };
+    const auto examples =
+        std::views::zip_transform(example_of, read_sources, read_targets) | std::ranges::to<std::vector>();
     const std::vector<double> losses = sentence_losses(*model, examples, model->device().is_cpu() ? 2048 : 65536,
                                                        {.language_model = aids->language_model()})
                                            .sums;

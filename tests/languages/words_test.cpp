@@ -58,8 +58,8 @@ TEST(WordVectors, ConceptsRecoverAPlantedCipher) {
     }
     texts.push_back(WordText::read(scratch.write("text", text), 1000));
   }
-  std::vector<LexiconEntry> cipher;
-  for (uint64_t word = 0; word < kWords; ++word) cipher.push_back({name(1, word), name(2, word)});
+  std::vector<LexiconEntry> cipher(kWords);
+  for (uint64_t word = 0; word < kWords; ++word) cipher[word] = {name(1, word), name(2, word)};
   const auto vectors = train_skip_gram(texts, {.dimensions = 16, .epochs = 15, .concepts = 100});
   const Precision precision = precision_at_1(vectors[0], vectors[1], WordPairs::listed(vectors[0], vectors[1], cipher));
   EXPECT_EQ(precision.words, 20);

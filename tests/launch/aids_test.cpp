@@ -35,12 +35,13 @@ class Aided : public ::testing::Test {
             "model={latent: 4, lexicon: memory, fusion: true}",
             "train={batch_tokens: 300, learning_rate: 1e-3, subword_dropout: 0.1}",
             "validation={every: 4, sentences: 3}",
-            "stages.0={steps: 4, tasks: [{kind: cloze}, {kind: cloze, pairs: true}, {kind: language_model, stack: "
-            "encoder}, "
-            "{kind: cloze, stack: decoder}]}",
-            "stages.1={steps: 6, init: {encoder_as_decoder: true}, teacher: current, posterior: both, kl_warmup: 4, "
-            "free_bits: 1, "
-            "tasks: [{prior: 0.5}, {kind: terms}, {kind: lexicon}, {kind: probabilistic}, {kind: backtranslate}]}",
+            "stages.0.steps=4",
+            "stages.0.tasks=[{kind: cloze}, {kind: cloze, pairs: true}, {kind: language_model, stack: encoder}]",
+            "stages.0.tasks.3={kind: cloze, stack: decoder}",
+            "stages.1={steps: 6, teacher: current, posterior: both, kl_warmup: 4, free_bits: 1}",
+            "stages.1.init={encoder_as_decoder: true}",
+            "stages.1.tasks=[{prior: 0.5}, {kind: terms}, {kind: lexicon}, {kind: probabilistic}]",
+            "stages.1.tasks.4={kind: backtranslate}",
             "checkpoint.every=7"};
   }
 
@@ -89,10 +90,12 @@ TEST_F(Aided, MethodsOnCUDAFollowTheCpu) {
   GOURMET_SKIP_WITHOUT(at::kCUDA);
   language_model.train(1);
   const Arguments others{
-      "corpus=" + corpus, "lexicons=" + lexicon, "model={lexicon: bias, source_factor: true, activation: swish}",
+      "corpus=" + corpus,
+      "lexicons=" + lexicon,
+      "model={lexicon: bias, source_factor: true, activation: swish}",
       "train={batch_tokens: 300, learning_rate: 1e-3}",
-      "stages=[{steps: 3, tasks: [{}, {kind: autoencode, spans: 0.35}]}, {steps: 3, freeze: [encoder], tasks: [{}, "
-      "{kind: backtranslate, search: n_best, tag: true}, {kind: pivot, from: de, to: fr}]}]"};
+      "stages=[{steps: 3, tasks: [{}, {kind: autoencode, spans: 0.35}]}, {steps: 3, freeze: [encoder]}]",
+      "stages.1.tasks=[{}, {kind: backtranslate, search: n_best, tag: true}, {kind: pivot, from: de, to: fr}]"};
   for (const Arguments& options : {all_methods(), others}) {
     const ToyRun on_cpu(options);
     on_cpu.train(1);

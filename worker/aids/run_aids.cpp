@@ -16,7 +16,7 @@ fs::path complete_file(const SecondSourceConfig& config, const RunSetup& setup) 
   for (const Split split : {Split::train, Split::dev}) {
     for (const Direction& pairs : setup.corpus.directions(split)) {
       for (int64_t i = 0; std::pair(pairs.source(), pairs.target()) == way && i < pairs.size(); ++i)
-        recipe = checksum(recipe + vocabulary.decode(sources.emplace_back(pairs.source_tokens(i))));
+        recipe = checksum(recipe.append(vocabulary.decode(sources.emplace_back(pairs.source_tokens(i)))));
     }
   }
   SecondSource second(config, vocabulary);

@@ -53,7 +53,7 @@ void add_submit(CLI::App& app) {
     };
     command.add_option_function<std::string>(name, pass_on, "As for sbatch");
   }
-  command.add_flag("--print", arguments->print, "Only show the job script");
+  command.add_flag("--print,--dry-run", arguments->print, "Only show the job script");
   command.callback([arguments, &command] {
     for (const std::string& option : command.remaining()) arguments->shape.site_options.push_back(option);
     submit(*arguments);

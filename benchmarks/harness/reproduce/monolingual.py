@@ -53,7 +53,10 @@ def pretraining(lab: Lab) -> Result:
     def pretrained(encoder: str, decoder: str) -> Path:
         tasks = [{"kind": encoder, "stack": "encoder"}, {"kind": decoder, "stack": "decoder"}]
         parent = captions.study.train(captions.corpus, {"steps": 2_000, "tasks": tasks})
-        return captions.after(parent, 1_200, {}, dropout=0.2)
+        # From here on, as the baseline is trained.
+        stage = {"steps": 1_600, "init": parent}
+        both_ways = captions.study.train(captions.corpus, stage, dropout=0.2)
+        return captions.after(both_ways, 400, FORWARD, dropout=0.3)
 
     kinds = (("cloze", "language_model"), ("language_model", "language_model"), ("cloze", "cloze"))
     return captions.report({", ".join(k): pretrained(*k) for k in kinds}, "cloze, language_model")

@@ -41,6 +41,10 @@ SecondSource::SecondSource(SecondSourceConfig config, const Vocabulary& vocabula
           "{}, line {}: it needs a sentence, a tab and the other system's output, in UTF-8 and at most {} bytes",
           reader.name(), reader.lines(), kMaxLineBytes);
     }
+    if (const size_t next = line->find('\t', tab + 1);
+        next != std::string_view::npos && !is_blank_text(line->substr(next)))
+      throw UserError("{}, line {}: it has a third column; keep only the source and the output", reader.name(),
+                      reader.lines());
     known_.try_emplace(source_text_.encode_source(clean_text(line->substr(0, tab))),
                        output_text_.encode_source(clean_text(line->substr(tab + 1))));
   }
@@ -90,8 +94,8 @@ std::vector<Tokens> SecondSource::outputs(std::span<const Tokens> sources) {
   for (const Tokens& source : sources) {
     const auto found = known_.find(source);
     if (found == known_.end() && !source.empty())
-      throw UserError("{} has no line for \"{}\"; add one for every source", config_.file(),
-                      source_text_.decode(source));
+      throw UserError("{} has no line for \"{}\"; add one for every source, in the first column and with no quoting",
+                      config_.file(), source_text_.decode(source));
     result.push_back(source.empty() ? Tokens() : found->second);
   }
   return result;

@@ -217,7 +217,9 @@ TEST_F(Aided, MistakesGetOneMessage) {
            {{"model.lexicon=bias", "lexicons=" + scratch.write("words.tsv", "a\tb").string()},
             "cannot tell the languages"},
            {{"stages.0.free_bits=1"}, "need model.latent"},
-           {{"second_sources={from: de, to: en, file: " + lexicon + "}"}, "has no line for"}}) {
+           {{"second_sources={from: de, to: en, file: " + lexicon + "}"}, "has a third column"},
+           {{"second_sources={from: de, to: en, file: " + scratch.write("few.tsv", "a\tb\t").string() + "}"},
+            "has no line for"}}) {
     const ToyRun toy(options);
     const Outcome outcome = run(toy.command({program("gourmet-worker")}));
     EXPECT_EQ(outcome.status, 1);

@@ -1,11 +1,10 @@
 #include "data/pair_jobs.h"
 
-#include "common/messages.h"
-
 #include <mutex>
 #include <set>
 
 #include "common/log.h"
+#include "common/messages.h"
 #include "data/manifest.h"
 #include "data/pair_encoding.h"
 #include "data/parallel.h"

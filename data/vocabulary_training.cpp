@@ -1,7 +1,5 @@
 #include "data/vocabulary_training.h"
 
-#include "common/messages.h"
-
 #include <unicode/unistr.h>
 #include <unicode/uscript.h>
 
@@ -10,6 +8,7 @@
 #include <unordered_map>
 
 #include "common/errors.h"
+#include "common/messages.h"
 #include "data/cleaning.h"
 #include "data/merge_learning.h"
 #include "data/piece_table.h"

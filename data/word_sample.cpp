@@ -1,7 +1,5 @@
 #include "data/word_sample.h"
 
-#include "common/messages.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -9,6 +7,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "common/messages.h"
 #include "common/random.h"
 #include "data/cleaning.h"
 #include "data/parallel.h"

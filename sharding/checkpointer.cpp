@@ -1,10 +1,9 @@
 #include "sharding/checkpointer.h"
 
-#include "common/messages.h"
-
 #include <algorithm>
 
 #include "common/log.h"
+#include "common/messages.h"
 #include "models/device_memory.h"
 
 namespace gourmet {

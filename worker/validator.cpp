@@ -1,11 +1,10 @@
 #include "worker/validator.h"
 
-#include "common/messages.h"
-
 #include <numeric>
 
 #include "common/config.h"
 #include "common/log.h"
+#include "common/messages.h"
 #include "coordinator/task.h"
 #include "worker/task_examples.h"
 

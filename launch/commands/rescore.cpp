@@ -50,8 +50,8 @@ void rescore(const RescoreArguments& arguments) {
   std::vector<Tokens> read_targets;
   const auto print_scores = [&] {
     aids->add_to(read_sources, way);
-    const auto example_of = [&](const Source& source, const Tokens& target) {
-      return make_example(*model, source, target);
+    const auto example_of = [&](Source& source, Tokens& target) {
+      return make_example(*model, std::move(source), std::move(target));
     };
     const auto examples =
         std::views::zip_transform(example_of, read_sources, read_targets) | std::ranges::to<std::vector>();

@@ -4,10 +4,21 @@
 #include <c10/core/impl/alloc_cpu.h>
 #include <sys/mman.h>
 
+#include "common/errors.h"
 #include "common/heap.h"
 
 namespace gourmet {
 namespace {
+
+void* allocate_or_explain(size_t bytes) {
+  try {
+    return c10::alloc_cpu(bytes);
+  } catch (const c10::Error&) {
+    throw UserError(
+        "there is no memory for {} more bytes; give the job more or, in training, lower train.micro_batch_tokens",
+        bytes);
+  }
+}
 
 /// Asks for huge pages behind large tensors. LibTorch's own switch for that also aligns every small tensor to a page,
 /// where they all compete for the same cache sets.
@@ -16,7 +27,7 @@ class HugePageAllocator : public c10::Allocator {
   c10::DataPtr allocate(size_t bytes) override {
     constexpr uintptr_t kHugePage = 1 << 21;
     constexpr uintptr_t kPage = 1 << 12;
-    void* data = c10::alloc_cpu(bytes);
+    void* data = allocate_or_explain(bytes);
     if (bytes >= kHugePage) {
       const uintptr_t into_page = reinterpret_cast<uintptr_t>(data) % kPage;
       madvise(static_cast<char*>(data) - into_page, bytes + into_page, MADV_HUGEPAGE);

@@ -121,7 +121,7 @@ TEST(Faults, ARankThatRunsOutOfMemoryEndsAllAndIsNamed) {
   std::ranges::copy(toy.command(cramped, {"train.micro_batch_tokens=100000"}), std::back_inserter(command));
   const Outcome outcome = run(command);
   EXPECT_NE(outcome.status, 0);
-  EXPECT_THAT(outcome.err, ContainsRegex("rank 1 failed while computing gradients at step 1: .*memory"));
+  EXPECT_THAT(outcome.err, ContainsRegex("rank 1 failed while computing gradients at step 1: there is no memory"));
 }
 
 TEST(Training, RanksMapTheCorpusAndKeepNoCopy) {

@@ -39,7 +39,10 @@ Outcome run(const std::vector<std::string>& command, std::string_view input) {
   const int status =
       Process(command, {.input = streams.write("in", input), .output = streams / "out", .errors = streams / "err"})
           .wait();
-  return {status, read_file(streams / "out"), read_file(streams / "err")};
+  // mpirun ends its notice of an abort with a zero byte, past which a regular expression would not look.
+  std::string errors = read_file(streams / "err");
+  std::erase(errors, '\0');
+  return {status, read_file(streams / "out"), errors};
 }
 
 std::vector<std::string> lines_of(const std::string& text) {

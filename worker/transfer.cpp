@@ -100,6 +100,13 @@ void check_one_table(const StageConfig& stage, const Transformer& model) {
 }  // namespace
 
 void check_task_model(const TaskConfig& task, const Corpus& corpus) {
+  const ModelConfig model = saved_architecture(task.model());
+  if (model.lexicon() != ModelConfig::LEXICON_NONE || model.fusion() || model.second_source()) {
+    throw UserError(
+        "{} needs a lexicon, a language model or a second source, and gets none here; give a model that translates "
+        "unaided",
+        task.model());
+  }
   const Vocabulary vocabulary = saved_vocabulary(task.model());
   const std::vector<std::string>& codes = corpus.vocabulary().languages();
   for (const auto& [source, target] : Task(task, corpus).translations()) {

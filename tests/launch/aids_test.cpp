@@ -208,6 +208,8 @@ TEST_F(Aided, MistakesGetOneMessage) {
   language_model.train(1, {"stages.0={steps: 2, tasks: {kind: language_model, to: en}}"});
   const ToyRun plain({"stages.0.steps=1"});
   plain.train(1);
+  const ToyRun biased({"stages.0.steps=1", "model.lexicon=bias", "lexicons=" + lexicon});
+  biased.train(1);
   const std::string english = "language_model=" + language_model.folder().string();
   for (const auto& [options, message] : std::vector<std::pair<Arguments, std::string>>{
            {{"stages.0.tasks={prior: 0.5}"}, "name it as `language_model`"},
@@ -216,6 +218,8 @@ TEST_F(Aided, MistakesGetOneMessage) {
            {{"lexicons=" + lexicon}, "nothing uses `lexicons`"},
            {{"model.lexicon=bias", "lexicons=" + scratch.write("words.tsv", "a\tb").string()},
             "cannot tell the languages"},
+           {{"stages.1={steps: 1, tasks: {kind: robt, model: " + biased.folder().string() + "}}"},
+            "translates unaided"},
            {{"stages.0.free_bits=1"}, "need model.latent"},
            {{"second_sources={from: de, to: en, file: " + lexicon + "}"}, "has a third column"},
            {{"second_sources={from: de, to: en, file: " + scratch.write("few.tsv", "a\tb\t").string() + "}"},
